@@ -1,0 +1,1 @@
+"""The mathematics of random masks: laws, exact instances, moments and bounds."""

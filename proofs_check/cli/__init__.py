@@ -1,0 +1,27 @@
+"""The command `proofs-check`. Each command imports its heavy libraries only when it runs."""
+
+import sys
+
+import typer
+
+from moments.errors import Refusal
+from proofs_check.errors import Contradiction
+
+app = typer.Typer(
+    help="Check expectations and bounds for randomised iterations exactly.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="proofs-check")
+    except Refusal as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+    except Contradiction as error:
+        print(f"internal contradiction: {error}", file=sys.stderr)
+        sys.exit(3)

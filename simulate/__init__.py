@@ -1,0 +1,1 @@
+"""Floating-point experiments on iterations with erased rows."""
