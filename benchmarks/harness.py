@@ -1,0 +1,66 @@
+"""What every benchmark shares: timing, peak memory, and the row that it reports."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Row:
+    """One measurement, beside a baseline from the same run where there is one."""
+
+    task: str
+    seconds: float
+    baseline: str = ""
+    baseline_seconds: float | None = None
+    target_ratio: float | None = None
+    target_seconds: float | None = None
+    peak_mb: float | None = None
+    target_mb: float | None = None
+    remark: str = ""
+
+    @property
+    def ratio(self) -> float | None:
+        return None if self.baseline_seconds is None else self.baseline_seconds / self.seconds
+
+    @property
+    def falls_short(self) -> bool:
+        return (
+            (self.target_ratio is not None and (self.ratio or 0) < self.target_ratio)
+            or (self.target_seconds is not None and self.seconds > self.target_seconds)
+            or (self.target_mb is not None and (self.peak_mb or 0) > self.target_mb)
+        )
+
+
+def timed(work: Callable[[], object], repeats: int = 1) -> float:
+    """The least wall time of `work`, in seconds."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def process(*arguments: object, status: int = 0, **environment: str) -> tuple[float, float]:
+    """Wall seconds and peak megabytes of a fresh Python process, which must end with `status`."""
+    start = time.perf_counter()
+    child = subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | environment,
+    )
+    _, ending, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(ending)
+    if child.returncode != status:
+        raise RuntimeError(f"{arguments} ended with status {child.returncode}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def command(*arguments: object, status: int = 0, **environment: str) -> tuple[float, float]:
+    """Wall seconds and peak megabytes of `proofs-check ARGUMENTS`."""
+    return process("-m", "proofs_check", *arguments, status=status, **environment)
