@@ -1,0 +1,1 @@
+"""Matrices and start vectors from users' files. Begin at `proofs_check.matrices.read`."""

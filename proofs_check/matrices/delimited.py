@@ -1,0 +1,91 @@
+"""Delimited text, as people and spreadsheets save it."""
+
+import csv
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proofs_check.errors import BadInput, Position
+from proofs_check.matrices.entries import Entries, check_size, precision, rationals
+from proofs_check.matrices.layout import Table, counts, find_table
+from proofs_check.matrices.numerals import plain, plain_values, value
+
+
+def _decimal_mark(table: Table) -> str:
+    """The mark that the first telling cell uses. 1,234 alone does not tell."""
+    doubtful = None
+    for row, (_, line) in enumerate(table.lines):
+        if "." not in line and ("," not in line or (table.delimiter == "," and '"' not in line)):
+            continue
+        for index, cell in enumerate(table.cells(row)[table.first :], table.first):
+            point, comma = plain(cell, "."), plain(cell, ",")
+            if (point is None) != (comma is None):
+                return "." if point else ","
+            if point != comma and not doubtful and ("," in cell or (table.delimiter == ";" and ";" in line)):
+                cause = f"{cell!r} may mean {point} or {comma}; add or drop a decimal place, or the separator"
+                doubtful = BadInput(cause, table.position(row, index))
+    if doubtful:
+        raise doubtful
+    return "."
+
+
+def _row_values(table: Table, row: int, mark: str) -> NDArray[np.float64]:
+    cells = table.cells(row)[table.first :]
+    numbers = plain_values(cells, mark)
+    if numbers is None:
+        numbers = np.empty(len(cells))
+        for index, cell in enumerate(cells):
+            try:
+                numbers[index] = value(cell, mark)
+            except ValueError as error:
+                raise BadInput(str(error), table.position(row, table.first + index)) from None
+    if len(cells) != table.width - table.first:
+        cause = f"this row has {len(cells)} entries, and others have {table.width - table.first}"
+        raise BadInput(f"{cause}; write every entry, zeros too", table.position(row))
+    return numbers
+
+
+def _drop_counting(table: Table, values: NDArray[np.float64], vector: bool) -> NDArray[np.float64]:
+    """Take a first row or column that counts for labels, but only on strong evidence that it is no data."""
+    rows, columns = values.shape
+    top = table.cells(0)[table.first :]
+    if vector:
+        if columns == 2 and rows > 1 and table.headed and counts(table.column(table.first)):
+            table.skip_column()
+            return values[:, 1:]
+        return values
+    if abs(rows - columns) != 1 or not counts(top if rows > columns else table.column(table.first)):
+        return values
+    rest = values[1:] if rows > columns else values[:, 1:]
+    symmetric = np.allclose(rest, rest.T, rtol=1e-3, atol=1e-6 * abs(rest).max())
+    if not symmetric or (len(rest) < 3 and not table.headed and (rest == rest.round()).all()):
+        return values
+    if rows > columns:
+        table.skip(0, "a header")
+    else:
+        table.skip_column()
+    return rest
+
+
+def _numerals(table: Table, mark: str, stride: int = 1) -> Iterator[tuple[int, int, str]]:
+    for row in range(0, len(table.lines), stride):
+        for column, cell in enumerate(table.cells(row)[table.first :]):
+            yield row, column, plain(cell, mark) or cell
+
+
+def read_delimited(file: str, text: str, *, vector: bool, exact: bool) -> Entries:
+    try:
+        table = find_table(file, text, vector)
+        check_size((len(table.lines), table.width - table.first), table.position(0), exact=exact)
+        mark = _decimal_mark(table)
+        values = np.array([_row_values(table, row, mark) for row in range(len(table.lines))])
+    except csv.Error as error:
+        raise BadInput(f"a quoted cell cannot be read: {error}", Position(file)) from error
+    values = _drop_counting(table, values, vector)
+    if mark == ",":
+        table.notes.append("commas are read as decimal marks")
+    sample = _numerals(table, mark, stride=values.size // 50_000 + 1)
+    digits, rounding = precision((numeral for _, _, numeral in sample), float(abs(values).max()))
+    matrix = rationals(values.shape, _numerals(table, mark)) if exact else None
+    return Entries(values, matrix, digits, rounding, tuple(table.notes))

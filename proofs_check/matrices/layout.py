@@ -1,0 +1,169 @@
+"""Where the numbers are in delimited text: the delimiter, titles, headers and row labels."""
+
+import csv
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from proofs_check.errors import BadInput, Position
+from proofs_check.matrices.numerals import is_number
+
+_DELIMITERS = "\t;| ,"  # The earlier wins a tie: a comma may be a decimal mark, a tab cannot.
+_WORD = re.compile(r'"([^"]*)"|([^ \t]+)')
+_TOTAL = re.compile(r"(grand )?totals?|sum", re.IGNORECASE)
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    """A line's cells, without the empty ones at its end."""
+    if delimiter == " ":
+        simple = '"' not in line and line.isascii()
+        return line.split() if simple else [quoted or bare for quoted, bare in _WORD.findall(line)]
+    if '"' in line:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    else:
+        cells = line.split(delimiter)
+    cells = list(map(str.strip, cells))
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _delimiter(lines: list[str], vector: bool) -> str:
+    """The delimiter that leaves the most digits inside numbers."""
+    sample = [line[:2000] for line in lines[:: len(lines) // 60 + 1]]
+
+    def merit(delimiter: str) -> tuple[int, bool]:
+        numbers = [list(filter(is_number, split(line, delimiter))) for line in sample]
+        digits = sum(sum(map(str.isdigit, cell)) for row in numbers for cell in row)
+        return digits, any(len(row) > 1 for row in numbers)
+
+    best = max(_DELIMITERS, key=merit)
+    column = [line for line in sample if is_number(line.strip())]
+    if vector and best == "," and len(column) > 1 and merit(";")[0] == merit(",")[0]:
+        # One column of decimal commas, unless a header names two columns.
+        heads = [line for line in lines[: lines.index(column[0])] if re.search(r",\S", line)]
+        return "," if heads else ";"
+    return best
+
+
+@dataclass
+class Table:
+    """The lines that hold numbers, and the columns `first` to `width` that do."""
+
+    file: str
+    delimiter: str
+    lines: list[tuple[int, str]]
+    first: int = 0
+    width: int = 0
+    headed: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def cells(self, row: int) -> list[str]:
+        return split(self.lines[row][1], self.delimiter)
+
+    def column(self, index: int) -> list[str]:
+        return [(self.cells(row)[index:] or [""])[0] for row in range(len(self.lines))]
+
+    def position(self, row: int, index: int = 0) -> Position:
+        number, line = self.lines[row]
+        end = start = 0
+        for cell in self.cells(row)[: index + 1]:
+            start = max(line.find(cell, end), end)
+            end = start + len(cell) + 1
+        return Position(self.file, number, start + 1)
+
+    def skip(self, row: int, role: str) -> None:
+        self.notes.append(f"line {self.lines.pop(row)[0]} is read as {role}")
+
+    def skip_column(self) -> None:
+        self.first += 1
+        self.notes.append(f"column {self.first} is read as row labels")
+
+
+def counts(cells: list[str]) -> bool:
+    """Whether the cells read 0, 1, 2, … or 1, 2, 3, …"""
+    return any(cells == [str(k + start) for k in range(len(cells))] for start in (0, 1))
+
+
+def _rising(cells: list[str]) -> bool:
+    whole = all(re.fullmatch(r"[0-9]{1,18}", cell) for cell in cells)
+    return whole and all(a < b for a, b in pairwise(map(int, cells)))
+
+
+def _is_text(cells: list[str], width: int) -> bool:
+    """A title, header or footnote, as opposed to a row of data with a mistake in it."""
+    numbers, filled = sum(map(is_number, cells)), [cell for cell in cells if cell]
+    return numbers == 0 or (not is_number(filled[0]) and len(cells) < width - 1)
+
+
+def _take_labels(table: Table, header: list[str], vector: bool) -> None:
+    """Move past row labels, and past a header whose labels are numbers."""
+    while table.first < table.width - 1 and not any(map(is_number, table.column(table.first))):
+        labels = table.column(table.first)
+        table.first += not any(labels)
+        if any(labels):
+            table.skip_column()
+            _check_labels(table, header, labels)
+            break
+    top, size = table.cells(0), table.width - table.first
+    if len(table.lines) > 1 and len(top) == table.width - 1 and table.delimiter == " ":
+        top = ["", *top]  # Aligned text leaves the corner out.
+    corner, names = top[: table.first + 1], top[table.first + 1 :]
+    if len(table.lines) > 1 and names and not is_number(corner[-1]) and _rising(names):
+        labels = table.column(table.first)[1:]
+        if labels == names or (vector and len(names) == 1 and counts(labels)):
+            table.skip(0, "a header")
+            table.skip_column()
+    elif header and not table.first and size > 1:
+        cornerless = len(header) == table.width - 1 or not header[0]
+        if (
+            cornerless
+            and len(table.lines) > 1
+            and _rising(table.column(0))
+            and size in (2, len(table.lines) + 1)
+        ):
+            table.skip_column()
+
+
+def _check_labels(table: Table, header: list[str], labels: list[str]) -> None:
+    names = header[-len(labels) :]
+    if names != labels and sorted(names) == sorted(labels):
+        raise BadInput("the rows are not in the order of the columns; sort both alike", table.position(0))
+    if _TOTAL.fullmatch(labels[-1]):
+        raise BadInput("this row holds totals; delete it, and any column of totals", table.position(-1))
+
+
+def find_table(file: str, text: str, vector: bool) -> Table:
+    lines = [
+        (number, line)
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.strip(' \t,;|"\x1a\u00a0') and not re.match(r"\s*(%|#(?![A-Z/0]+[!?]|N/A))", line)
+    ]
+    if not lines:
+        raise BadInput("the file holds no numbers", Position(file))
+    table = Table(file, _delimiter([line for _, line in lines], vector), lines)
+    middle = len(lines) // 2
+    numeric = (
+        row for row in [*range(middle, len(lines)), *range(middle)] if any(map(is_number, table.cells(row)))
+    )
+    typical = next(numeric, None)
+    if typical is None:
+        cause = (
+            "found no numbers; write one row a line, with commas, semicolons, tabs or spaces between entries"
+        )
+        raise BadInput(cause, table.position(0))
+    width = len(table.cells(typical))
+    header: list[str] = []
+    while _is_text(table.cells(0), width):
+        header = table.cells(0)
+        table.skip(0, "a title or header")
+    while _is_text(table.cells(-1), width):
+        table.skip(-1, "a footnote")
+    table.width, table.headed = len(table.cells(len(table.lines) // 2)), bool(header)
+    top = table.cells(0)
+    if len(table.lines) > 1 and not is_number(top[0]) and len(top) > 2 and counts(top[1:]):
+        below = table.column(0)[1:]
+        if len(below) == len(top) - 1 and not any(map(is_number, below)):
+            table.skip(0, "a header")
+    _take_labels(table, header, vector)
+    return table
