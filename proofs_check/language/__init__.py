@@ -1,0 +1,1 @@
+"""The claims language: text to statements (`parser`), statements to typed claims (`scope`)."""

@@ -1,0 +1,166 @@
+"""Checks a run of adjacent `let` families, which may refer to themselves and to each other."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+from proofs_check.errors import BadInput
+from proofs_check.language.checker import Checker, local_indices
+from proofs_check.language.model import Case, Function, Let
+from proofs_check.language.shapes import is_zero, settle, sized
+from proofs_check.language.sizes import describe
+from proofs_check.language.tree import ONE, SCALAR, Expr, Shape, names, walk
+
+
+def check_families(written: list[Case], checker: Checker) -> list[Let]:
+    """The checked families, which are also left among the checker's symbols."""
+    families: dict[str, list[Case]] = defaultdict(list)
+    for case in written:
+        _check_slots(case, families[case.name])
+        families[case.name].append(case)
+    for cases in families.values():
+        cases.sort(key=lambda case: sum(bool(slot.name) for slot in case.slots))
+    mentions = {name: set().union(*(_mentions(c) for c in cases)) for name, cases in families.items()}
+    reach = {name: _closure(name, mentions) for name in families}
+    lets: list[Let] = []
+    # A family reaches more than any family that it uses and that does not use it.
+    for name in sorted(families, key=lambda name: len(reach[name] | {name})):
+        if name not in checker.symbols:
+            cycle = [other for other in families if other in reach[name] and name in reach[other]]
+            lets += _check_cycle({other: families[other] for other in cycle or [name]}, bool(cycle), checker)
+    return lets
+
+
+def _mentions(case: Case) -> set[str]:
+    heads = (node.args[0] for node in walk(case.body) if node.op == "index")
+    return {head.name for head in heads if head.op == "name"} - {slot.name for slot in case.slots}
+
+
+def _closure(name: str, mentions: dict[str, set[str]]) -> set[str]:
+    found: set[str] = set()
+    pending = mentions[name] & mentions.keys()
+    while pending:
+        found |= pending
+        pending = (set().union(*(mentions[other] for other in pending)) & mentions.keys()) - found
+    return found
+
+
+def _check_slots(case: Case, earlier: list[Case]) -> None:
+    indices = [slot.name for slot in case.slots if slot.name]
+    if len(set(indices)) < len(indices):
+        raise BadInput(f"an index of `{case.name}` is named twice; give each its own name", case.position)
+    for other in earlier:
+        if len(other.slots) != len(case.slots):
+            cause = f"`{case.name}` has {len(other.slots)} index(es) at line {other.position.line}"
+            raise BadInput(f"{cause}, and {len(case.slots)} here", case.position)
+        if all((a.name and b.name) or a == b for a, b in zip(case.slots, other.slots, strict=True)):
+            cause = f"this case of `{case.name}` is already defined at line {other.position.line}"
+            raise BadInput(f"{cause}; remove one, or choose another name", case.position)
+
+
+def _check_cycle(families: dict[str, list[Case]], recursive: bool, checker: Checker) -> list[Let]:
+    if recursive and all(slot.name for cases in families.values() for case in cases for slot in case.slots):
+        name, (case, *_) = next(iter(families.items()))
+        cause = f"the recurrence `{name}` has no base case; add one, as in `let {name}[0] = ...`"
+        raise BadInput(cause, case.position)
+    if recursive and all(_mentions(case) & families.keys() for cases in families.values() for case in cases):
+        name, (case, *_) = next(iter(families.items()))
+        raise BadInput(
+            f"the recurrence `{name}` has no base case: every case refers back to it", case.position
+        )
+    fits: list[list[Let]] = []
+    faults: list[BadInput] = []
+    for shapes in _guesses(families, {}, checker, faults):
+        try:
+            fits.append(_check_shaped(families, shapes, checker))
+        except BadInput as fault:
+            faults.append(fault)
+        if fits and all(shape == SCALAR for shape in shapes.values()):
+            break
+    if not fits:
+        raise faults[0]
+    if len(fits) > 1:
+        first = fits[0][0]
+        cause = f"the shape of `{first.name}` is not known; give its base case a size, as in `I(n)` or `0*x`"
+        raise BadInput(cause, first.position)
+    lets = fits[0]
+    checker.symbols.update({let.name: let for let in lets})
+    for _ in lets:  # Randomness spreads round the cycle by one family a pass.
+        lets = [replace(let, random=any(checker.is_random(case.body) for case in let.cases)) for let in lets]
+        checker.symbols.update({let.name: let for let in lets})
+    lets = [replace(let, recursive=recursive) for let in lets]
+    checker.symbols.update({let.name: let for let in lets})
+    return lets
+
+
+def _declare(families: dict[str, list[Case]], shapes: dict[str, Shape], checker: Checker) -> None:
+    for name, cases in families.items():
+        checker.symbols.pop(name, None)
+        if name in shapes:
+            heads = tuple(replace(case, body=ONE) for case in cases)
+            checker.symbols[name] = Let(name, heads, shapes[name])
+
+
+def _body(case: Case, checker: Checker) -> Expr:
+    checker.visited = 0
+    return checker.value(case.body, local_indices(slot.name for slot in case.slots))
+
+
+def _guesses(
+    families: dict[str, list[Case]], shapes: dict[str, Shape], checker: Checker, faults: list[BadInput]
+) -> Iterator[dict[str, Shape]]:
+    """The shapes that the cases fix, and each possible one where a base case is only `0` or `I`."""
+    unknown = [name for name in families if name not in shapes]
+    if not unknown:
+        yield shapes
+        return
+    _declare(families, shapes, checker)
+    loose: tuple[str, Expr] | None = None
+    try:
+        for name in unknown:
+            for case in families[name]:
+                if not _mentions(case) & set(unknown):
+                    body = _body(case, checker)
+                    if body.shape and not is_zero(body):
+                        yield from _guesses(families, shapes | {name: body.shape}, checker, faults)
+                        return
+                    loose = loose or (name, body)
+    except BadInput as fault:
+        faults.append(fault)
+        return
+    if loose is None:
+        case = families[unknown[0]][0]
+        faults.append(BadInput(f"the recurrence `{case.name}` has no base case; add one", case.position))
+        return
+    name, body = loose
+    shaped = (symbol for symbol in checker.symbols.values() if not isinstance(symbol, Function))
+    sizes = list(dict.fromkeys([ONE, *(size for symbol in shaped for size in symbol.shape)]))[:6]
+    for rows, columns in product(sizes, repeat=2):
+        if is_zero(body) or rows == columns != ONE:
+            yield from _guesses(families, shapes | {name: Shape(rows, columns)}, checker, faults)
+    if body.shape is None:
+        faults.append(BadInput("the size of `I` is not known here; write it as in `I(n)`", body.position))
+
+
+def _check_shaped(families: dict[str, list[Case]], shapes: dict[str, Shape], checker: Checker) -> list[Let]:
+    _declare(families, shapes, checker)
+    lets = []
+    for name, cases in families.items():
+        checked = [replace(case, body=sized(settle(_body(case, checker), shapes[name]))) for case in cases]
+        varies = any(part.op == "local" for part in walk(*shapes[name]))
+        if varies and (
+            len(cases) > 1 or any(s.offset for s in cases[0].slots) or name in names(checked[0].body)
+        ):
+            raise BadInput(
+                f"the size of the recurrence `{name}` cannot depend on its index", cases[0].position
+            )
+        for case in checked:
+            if case.body.shape != shapes[name]:
+                first = describe(Expr("let", name=name, shape=shapes[name]))
+                raise BadInput(
+                    f"the cases differ in shape: {first}, but {describe(case.body)}", case.position
+                )
+        position = min(case.position for case in cases)
+        lets.append(Let(name, tuple(checked), shapes[name], position=position))
+    return lets

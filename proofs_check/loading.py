@@ -1,0 +1,105 @@
+"""Files to checked documents, through either front end, following `use`."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from proofs_check.errors import BadInput, Position
+from proofs_check.files import read_text
+from proofs_check.language.claims import Builder
+from proofs_check.language.model import Document, Use
+from proofs_check.language.parser import parse
+from proofs_check.language.tokens import suggestion
+
+MAX_CHARACTERS = 2_000_000
+MAX_USE_DEPTH = 50
+BUNDLED = Path(__file__).parent / "paper"
+# The bundled paper, in reading order.
+PAPER = ("setting", "appendix", "second-moments", "theorem", "sharper")
+
+Reader = Callable[[Path], str]
+
+
+def read_source(path: Path) -> str:
+    return read_text(path, MAX_CHARACTERS)
+
+
+class Loader:
+    """Reads each file once, so that two routes to one file bring in the same declarations."""
+
+    def __init__(self, read: Reader = read_source) -> None:
+        self.read = read
+        self._loaded: dict[str, Document] = {}
+        self._loading: list[str] = []
+
+    def file(self, path: Path) -> Document:
+        key = os.path.realpath(path)
+        if key not in self._loaded:
+            self._loading.append(key)
+            try:
+                text = read_source(path) if path.parent == BUNDLED else self.read(path)
+                self._loaded[key] = self.text(text, str(path))
+            finally:
+                self._loading.pop()
+        return self._loaded[key]
+
+    def text(self, text: str, name: str = "<string>") -> Document:
+        """`name` chooses the front end by its ending, and the folder that `use` starts from."""
+        builder = Builder(name, self._used)
+        if name.lower().endswith(".tex"):
+            from proofs_check.latex import read_manuscript
+
+            read_manuscript(text, builder, self.read)
+        else:
+            for statement, indented in parse(text, name):
+                builder.add(statement, indented)
+        return builder.finish()
+
+    def _used(self, use: Use) -> Document:
+        if use.bundled:
+            libraries = sorted(path.stem for path in BUNDLED.glob("*.claims"))
+            if use.target not in libraries:
+                hint = suggestion(use.target, libraries) or f"; there are {', '.join(libraries)}"
+                raise BadInput(
+                    f"no bundled library `{use.target}` (a file's name goes in quotes){hint}", use.position
+                )
+            path = BUNDLED / f"{use.target}.claims"
+        elif "\0" in use.target:
+            raise BadInput("this is not a file's name", use.position)
+        else:
+            path = Path(use.position.file).parent / use.target
+        if os.path.realpath(path) in self._loading:
+            raise BadInput(
+                f"`{use.target}` uses this file in turn; move what they share to a third", use.position
+            )
+        if len(self._loading) > MAX_USE_DEPTH:
+            raise BadInput(f"`use` goes more than {MAX_USE_DEPTH} files deep", use.position)
+        try:
+            return self.file(path)
+        except BadInput as error:
+            raise BadInput(error.cause, error.position or use.position) from None
+
+
+def with_claims(document: Document) -> Document:
+    if not document.claims:
+        raise BadInput(
+            "the file holds no claims; add `claim ID` and an indented `show`", Position(document.name)
+        )
+    return document
+
+
+def paper_files() -> list[Path]:
+    return [BUNDLED / f"{name}.claims" for name in PAPER]
+
+
+def load(paths: Iterable[Path] = (), read: Reader = read_source) -> list[Document]:
+    """The documents to check; with no paths, the bundled paper."""
+    loader = Loader(read)
+    documents = [with_claims(loader.file(Path(path))) for path in list(paths) or paper_files()]
+    return list(dict.fromkeys(documents))
+
+
+def load_text(text: str, name: str = "<string>") -> Document:
+    if len(text) > MAX_CHARACTERS:
+        raise BadInput(f"the text has more than {MAX_CHARACTERS:,} characters; split it", Position(name))
+    return with_claims(Loader().text(text, name))
