@@ -1,0 +1,196 @@
+"""E[Ȳ_t²] and Var W̄_t in floats, each with an estimate of its error.
+
+Lanczos on 𝒯 gives T steps from about 3.5√T applications, but its error is relative to the slowest
+mode, not to the answer. Its residual shows when that is not enough, and the recursion then runs step
+by step. Curves and errors are held as logarithms, so no decay is too deep.
+"""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from moments.asymptotics import Rate, true_rate
+from moments.eigenbasis import EPSILON, Eigenbasis, Floats, Operator
+from moments.laws import whole
+from moments.masks import Erasures, mask_of
+from moments.numbers import Progress, from_log, quiet
+from moments.problem import Moments
+from moments.recursion import MOST_STEPS
+
+TOLERANCE = 1e-9
+
+_LANCZOS_FROM = 60  # Below this size a step costs less than the bookkeeping that would save it.
+_HEADROOM = 1e140
+_LOST = -400 * math.log(10)  # The share of the largest entry that underflow may drop.
+
+
+def _log(values: Floats | float) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(np.maximum(values, 0)))
+
+
+def _total(*logs: Floats | float) -> Floats:
+    return np.asarray(np.logaddexp.reduce(np.broadcast_arrays(*logs)))
+
+
+def _carried(inflow: Floats, log_rate: float = 0.0, first: float = -math.inf) -> Floats:
+    """In logarithms, e with e₀ = first and e_{t+1} = rate·e_t + inflow_t."""
+    decay = log_rate * np.arange(len(inflow))
+    return np.asarray(np.logaddexp.accumulate(np.append(first, inflow[:-1]) - decay) + decay)
+
+
+def _squared(value: Floats, shift: Floats) -> Floats:
+    """In logarithms, how far `value` moves when its square root moves by `shift`."""
+    return _total(math.log(2) + value / 2 + shift, 2 * shift)
+
+
+class Curves:
+    """The floating-point route for one matrix, start and law."""
+
+    def __init__(self, basis: Eigenbasis, law: Erasures, progress: Progress = quiet) -> None:
+        self.basis, self.law, self.progress = basis, law, progress
+        self.operator = Operator(basis, mask_of(law, basis.n))
+
+    @cached_property
+    def rate(self) -> Rate:
+        return true_rate(self.operator, self.progress)
+
+    def _log_rate(self, steps: int) -> float:
+        """How fast an error may decay. Δ̃² is free, and will do unless it is far above ρ."""
+        high, low = _log(np.array([self.operator.contraction, self.operator.own.max(initial=0)]) + 1e-300)
+        return float(high if steps * (high - low) < 2 else _log(self.rate.upper + 1e-300))
+
+    def _direct(self, steps: int) -> tuple[Floats, Floats]:
+        """Logarithms of the readings at each t, and of the error that forming them adds."""
+        operator = self.operator
+        H, log_scale = self.operator.start()
+        H *= _HEADROOM
+        readings, shifts = np.zeros((steps + 1, 4)), np.zeros(steps + 2, dtype=np.int64)
+        for t in range(steps + 1):
+            self.progress("curves, step by step", t, steps)
+            H, readings[t] = operator.apply(H)
+            if not 1e-8 < (size := H.trace() / _HEADROOM) < 1e8:
+                shifts[t + 1] = math.frexp(size)[1]
+                np.ldexp(H, -int(shifts[t + 1]), out=H)
+            if t % 16 == 15:  # Subnormal numbers are slow.
+                H[np.abs(H) < 1e-270] = 0
+        scales = log_scale - math.log(_HEADROOM) + math.log(2) * shifts[:-1].cumsum()
+        logs = _log(readings.T) + scales
+        # Each entry of UHUᵀ is rounded beside its trace, and may feed the slowest mode.
+        fed = _log(operator.w * self.basis.noise) + logs[1]
+        drift = _carried(_total(fed, _LOST + logs[0]), self._log_rate(steps), _LOST + logs[0, 0])
+        gains = [drift, drift + math.log(4), *[_total(drift + _log(4 * operator.w), fed)] * 2]
+        return logs, np.array(gains) + _log(np.array([1, 1, operator.peak, self.basis.ties > 1]))[:, None]
+
+    def _lanczos(self, steps: int) -> tuple[Floats, Floats] | None:
+        """As `_direct`, or None if its error cannot be brought within the tolerance."""
+        operator, log_rate = self.operator, self._log_rate(steps)
+        Q, log_scale = operator.start()
+        previous, beta = np.zeros_like(Q), 0.0
+        alphas: list[float] = []
+        betas: list[float] = []
+        readings = []
+        expected = int(3.5 * math.sqrt(steps)) + 2
+        t = np.arange(steps + 1)
+        # The Frobenius norm of each reading.
+        norms = np.array([np.linalg.norm(1 / operator.ell), np.linalg.norm(operator.ell), 0, 0])
+        norms[2:] = 2 * operator.w * np.sqrt([operator.peak, self.basis.ties - 1])
+        for k in range(1, min(steps // 2, 3 * expected)):
+            self.progress("curves", k, max(expected, k + 1))
+            image, reading = operator.apply(Q)
+            operator.add(image, -beta, previous)
+            alphas.append(operator.inner(Q, image))
+            operator.add(image, -alphas[-1], Q)
+            beta = math.sqrt(max(operator.inner(image, image), 0))
+            readings.append(reading)
+            if beta < 1e-14 or (k > expected // 3 and k % (1 + steps // 600) == 0):
+                ritz, vectors = np.linalg.eigh(np.diag(alphas) + np.diag(betas, -1))
+                # The coordinates of H_t/ρᵗ in the Lanczos basis.
+                path = vectors @ (vectors[0, :, None] * (ritz / math.exp(log_rate))[:, None] ** t)
+                scales = log_scale + log_rate * t
+                logs = _log(np.array(readings).T @ path) + scales
+                # What leaves the basis at one step decays no slower than ρ afterwards.
+                cut = _log(norms)[:, None] + _carried(_log(beta * np.abs(path[-1])) + scales, log_rate)
+                slips = _log(4 * EPSILON * np.linalg.norm(path, axis=0)) + scales
+                rounding = _log(np.abs(readings).max(axis=0))[:, None] + _carried(slips, log_rate, slips[0] + 3)
+                errors = _total(cut, rounding)
+                if self._relative(logs, errors).max() < TOLERANCE / 2:
+                    return logs, errors
+                if beta < 1e-14 or (cut[0] < rounding[0] + 1)[1:].all():
+                    return None
+            betas.append(beta)
+            image /= beta
+            previous, Q = Q, image
+        return None
+
+    def _outputs(self, readings: Floats) -> Floats:
+        """Logarithms of Ȳ², the variance and |Lx̄|², from those of the readings."""
+        return np.array([_total(readings[0], _carried(readings[3])), _carried(readings[2]), readings[1]])
+
+    def _relative(self, logs: Floats, errors: Floats) -> Floats:
+        """The relative errors in Ȳ² and in W̄², at each t."""
+        values, errors = self._outputs(logs)[:2], self._outputs(errors)[:2]
+        values[1] = _total(values[1], 2 * _log(abs(self.basis.alpha[0])))
+        return np.asarray(np.exp((errors - np.where(errors > -math.inf, values, 0)).clip(max=700)))
+
+    def sensitivity(self, precision: float) -> Floats:
+        """The relative errors in the last curves, had each product been rounded to this precision."""
+        logs = self._found[0]
+        return self._relative(logs, self._inherited(logs, precision))
+
+    def _inherited(self, logs: Floats, precision: float = 0.0) -> Floats:
+        """The error in the readings that the eigendecomposition and the start's rounding cause, and a
+        further error of `precision`·|y| in each product Ly.
+        """
+        Y2, residual, along, beside = logs
+        noise, tilt = math.log(self.basis.noise + precision), math.log(self.basis.tilt)
+        kicks = _total(noise + Y2 / 2, tilt + _total(along, beside) / 2)
+        shift = _carried(kicks, self._log_rate(len(Y2) - 1) / 2, float(_total(tilt, kicks[0])))
+        moved = _total(shift, noise + Y2 / 2) + math.log(2)
+        step = _log(self.operator.w) / 2 + _total(moved + _log(self.operator.peak) / 2, tilt + residual / 2)
+        apart = _log(self.operator.w * (self.basis.ties > 1)) / 2 + _total(moved, tilt + residual / 2)
+        return np.array([_squared(*pair) for pair in zip(logs, (shift, moved, step, apart), strict=True)])
+
+    def _moments(self, logs: Floats, errors: Floats, method: str) -> Moments:
+        values = self._outputs(logs)
+        rounded = np.where(np.isfinite(values), values + _log(4 * EPSILON * (4 + np.abs(values).clip(0, 1e9))), values)
+        Y2, variance, residual = (
+            [from_log(*pair) for pair in zip(*rows, strict=True)]
+            for rows in zip(values.tolist(), _total(self._outputs(errors), rounded).tolist(), strict=True)
+        )
+        return Moments(self.basis.facts, Y2, variance, residual, method)
+
+    def moments(self, steps: int) -> Moments:
+        """The moments for t = 0..steps, as balls whose radii are estimated errors."""
+        steps = whole("steps", steps, 0, MOST_STEPS)
+        found = None
+        if self.operator.size >= _LANCZOS_FROM and self.operator.w and self.basis.alpha[self.basis.ties :].any():
+            found = self._lanczos(steps)
+        self._found = logs, errors = found or self._direct(steps)
+        return self._moments(logs, _total(errors, self._inherited(logs)), "Lanczos" if found else "recursion")
+
+    def remeasured(self, moments: Moments) -> Moments:
+        """The last `moments`, with errors measured rather than bounded.
+
+        The bound supposes that rounding reaches the slowest mode, which the zeros of a block matrix
+        can forbid. So run again, twice, with the last digits of the input changed.
+        """
+        logs, errors = self._found
+        bounded, measured = _total(errors, self._inherited(logs)), []
+        rng, steps = np.random.default_rng(0), logs.shape[1] - 1
+        for _ in range(2):
+            matrix, start = (
+                array * (1 + 4 * EPSILON * rng.uniform(-1, 1, array.shape))
+                for array in (self.basis.matrix, self.basis.start)
+            )
+            twin = Curves(Eigenbasis(np.triu(matrix) + np.triu(matrix, 1).T, start), self.law, self.progress)
+            twin.rate = self.rate
+            other = twin._direct(steps)[0]
+            high, low = np.maximum(logs, other), np.minimum(logs, other)
+            measured.append(high + _log(-np.expm1(low - np.where(high > -math.inf, high, 0))))
+        lost = _LOST + 2 * math.log(10) + logs[0, 0] + self._log_rate(steps) * np.arange(steps + 1)
+        floor = _total(logs + _log(4 * self.basis.noise * np.arange(1, steps + 2)), lost)
+        errors = np.minimum(bounded, _total(_total(*measured) + math.log(20), floor))
+        return replace(self._moments(logs, errors, moments.method), facts=moments.facts)

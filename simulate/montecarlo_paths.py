@@ -1,0 +1,160 @@
+"""Random paths of the oracle update (6), plain or tilted, that keep their digits at any decay.
+
+As Lv₁ = 0, the error y = Ux̄ evolves by itself. Each trial holds y at length 1 and its size apart.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moments.eigenbasis import Eigenbasis
+from moments.laws import Bernoulli, Subset
+from moments.masks import Erasures, mask_of
+from simulate.driver import Floats, Mask, Method, State, iterate
+
+_NARROW = 48  # Up to this n, arrays run along the trials, where NumPy's loops are long.
+_MOST_DRAWS = 200
+
+
+def _dots(left: Floats, right: Floats) -> Floats:
+    return np.vecdot(left, right) if left.flags.c_contiguous else np.einsum("ij,ij->i", left, right)
+
+
+class Sampler:
+    """Batches of trials on one matrix, in single precision if `single`."""
+
+    def __init__(self, basis: Eigenbasis, law: Erasures, single: bool = False) -> None:
+        self.law, self.mask, self.n = law, mask_of(law, basis.n), basis.n
+        kind = np.float32 if single else np.float64
+        L, v = np.eye(self.n) - basis.matrix / basis.top, basis.V[:, 0]
+        L[np.abs(L) < math.sqrt(np.finfo(kind).tiny)] = 0  # Subnormal products are slow.
+        self.L: NDArray[Any] = L.astype(kind)
+        self.v: NDArray[Any] = v.astype(kind)
+        self.alpha = float(basis.alpha[0])
+        self.length = float(np.hypot.reduce(basis.alpha[1:]))
+        self.y: NDArray[Any] = (basis.V[:, 1:] @ (basis.alpha[1:] / (self.length or 1))).astype(kind)
+        self.batch = 8192 * 8 // max(self.n, 8) if self.n <= _NARROW else 500
+
+    def _arranged(self, rows: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(rows, order="F" if self.n <= _NARROW else "C")
+
+    def _multiply(self, rows: Floats) -> Floats:
+        return np.asarray((self.L @ rows.T).T if self.n <= _NARROW else rows @ self.L)
+
+    def _moved(self, y: Floats, r: Floats, updated: Mask) -> tuple[Floats, Floats, Floats]:
+        """y - Sr less its part along v₁, that part, and its squared length."""
+        x = r * self._arranged(updated)
+        np.subtract(y, x, out=x)
+        along = x @ self.v
+        x -= (self.v[:, None] * along).T if self.n <= _NARROW else along[:, None] * self.v
+        return x, along, _dots(x, x)
+
+    def _run(self, method: Method, masks: Iterator[Mask], trials: int, steps: int) -> Iterator[State]:
+        start = np.broadcast_to(self.y, (trials, self.n))
+        run = iterate(self._multiply, [method], start, masks, steps)
+        (state,) = next(run)
+        state.estimate = self._arranged(state.estimate)
+        for _ in run:
+            yield state
+
+    @staticmethod
+    def _rescale(state: State, updated: Mask) -> tuple[Floats, Floats]:
+        length = state.memory["length"] = np.sqrt(state.memory["square"])
+        state.x *= (1 / (length + np.finfo(length.dtype).tiny))[:, None]
+        return state.x, state.slope
+
+    def plain(self, rng: np.random.Generator, trials: int, steps: int) -> Iterator[tuple[Floats, float, Floats]]:
+        """For t = 0..steps: Ȳ_t over a common scale, the logarithm of that scale, and W̄_t."""
+
+        def step(state: State, product: Floats, updated: Mask) -> Floats:
+            x, state.memory["along"], state.memory["square"] = self._moved(state.estimate, product, updated)
+            return x
+
+        Y, scale, W = np.full(trials, self.length), 0.0, np.full(trials, self.alpha)
+        scale += _lift(Y)
+        yield Y, scale, W
+        masks = (~self.law.sample(rng, trials) for _ in range(steps))
+        for state in self._run(Method(step, self._rescale, watched=False), masks, trials, steps):
+            W += Y * math.exp(scale) * state.memory["along"]
+            Y *= state.memory["length"]
+            scale += _lift(Y)
+            yield Y, scale, W
+
+    def _blocks(self, rows: Floats) -> Floats:
+        width = self.mask.width
+        return rows if width == 1 else rows.reshape(len(rows), -1, width).sum(axis=2)
+
+    def _given(self, rng: np.random.Generator, block: NDArray[np.intp], erased: Mask) -> Mask:
+        """Erasures drawn from the law, given whether one block of each trial is erased."""
+        law, trials = self.law, np.arange(len(block))
+        if isinstance(law, Bernoulli):
+            masks = law.sample(rng, len(block))
+        else:  # Draw the other blocks, as if the given one were the last, and then swap it into place.
+            masks = np.zeros((len(block), law.J), dtype=bool)
+            for rows, others in ((erased, law.j - 1), (~erased, law.j)):
+                if count := int(rows.sum()):
+                    masks[rows, :-1] = Subset(law.J - 1, others).sample(rng, count)
+            masks[:, -1] = masks[trials, block]
+        masks[trials, block] = erased
+        return masks if self.mask.width == 1 else masks.repeat(self.mask.width, axis=1)
+
+    def _tilted_step(self, rng: np.random.Generator, y: Floats, r: Floats) -> tuple[NDArray[Any], ...]:
+        """Draw each trial's mask with probability in proportion to the Ȳ² that results.
+
+        |y - Sr|² is a sum over rows, so to draw in proportion to it, pick one term by its mean and
+        condition on that row. Accepting with probability Ȳ²/|y - Sr|² does the rest.
+        Returns the next y, its squared length, the trials to draw again, and the mean of |y - Sr|².
+        """
+        gamma, moved = float(self.mask.gamma), y - r
+        stay, go = (1 - gamma) * _dots(y, y), gamma * _dots(moved, moved)
+        erased = rng.random(len(y)) * (stay + go) < stay
+        moved[erased] = y[erased]
+        shares = self._blocks(np.square(moved, out=moved)).cumsum(axis=1)
+        level = (shares[:, -1] * rng.random(len(y))).astype(shares.dtype)
+        block = (shares[:, :-1] <= level[:, None]).argmin(axis=1)
+        block[shares[:, -2] <= level] = shares.shape[1] - 1
+        x, along, square = self._moved(y, r, ~self._given(rng, block, erased))
+        return x, square, np.flatnonzero(rng.random(len(y)) * (square + along**2) > square), stay + go
+
+    def tilted(self, rng: np.random.Generator, trials: int, steps: int) -> Iterator[tuple[Floats, float, Floats, Floats]]:
+        """For t = 0..steps, unbiased estimates from each trial: of E[Ȳ_t²] over a common scale, the
+        logarithm of that scale, of Var W̄_t, and the logarithm of the Ȳ_t² that the path itself has.
+
+        The first is Ȳ₀² times the product of E[Ȳ_τ² | x_{τ-1}]/Ȳ_{τ-1}², and never exceeds Lemma 1.
+        """
+
+        def step(state: State, r: Floats, unused: Mask) -> Floats:
+            y = state.estimate
+            x, square, again, whole = self._tilted_step(rng, y, r)
+            for _ in range(_MOST_DRAWS):
+                if not len(again):
+                    break
+                x[again], square[again], still, _whole = self._tilted_step(rng, y[again], r[again])
+                again = again[still]
+            pushes = self._blocks(r * self.v)
+            gain = float(self.mask.w) * _dots(pushes, pushes)
+            state.memory |= {"square": square, "gain": gain, "mean": (whole - gain).clip(0)}
+            return x
+
+        weight, variance = np.full(trials, float(self.length > 0)), np.zeros(trials)
+        scale = 2 * math.log(self.length or 1)
+        own = np.full(trials, scale)
+        yield weight, scale, variance, own
+        masks = repeat(np.empty(0, dtype=bool))
+        for state in self._run(Method(step, self._rescale, watched=False), masks, trials, steps):
+            variance += weight * math.exp(scale) * state.memory["gain"]
+            weight *= state.memory["mean"]
+            scale += _lift(weight)
+            own += np.log(state.memory["square"].astype(float) + 1e-300)
+            yield weight, scale, variance, own
+
+
+def _lift(values: Floats) -> float:
+    """Divide by the largest value, in place, and return its logarithm."""
+    top = float(values.max()) or 1.0
+    values /= top
+    return math.log(top)
