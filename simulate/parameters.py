@@ -13,9 +13,9 @@ def real(name: str, value: object, low: float, high: float = math.inf, *, above:
     """A finite number from `low` to `high`; with `above`, `low` itself is refused."""
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
     if not (math.isfinite(number) and low <= number <= high) or (above and number == low):
-        span = f"above {low:g}" if above else f"of at least {low:g}"
+        span = f" above {low:g}" if above else f" of at least {low:g}" * (low > -math.inf)
         span += "" if high == math.inf else f" and at most {high:g}"
-        raise InvalidParameter(f"{name} must be a finite number {span}, not {value!r}")
+        raise InvalidParameter(f"{name} must be a finite number{span}, not {value!r}")
     return number
 
 
