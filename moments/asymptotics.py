@@ -9,6 +9,8 @@ from scipy.linalg import lapack
 from moments.eigenbasis import Floats, Operator
 from moments.numbers import Progress, quiet
 
+LIMIT_TOLERANCE = 1e-13
+
 _MARGIN = 1e-10
 _MOST_ITERATIONS = 400
 
@@ -23,8 +25,10 @@ class Rate(NamedTuple):
 def _weights(operator: Operator, theta: float, floor: float = 0.0) -> Floats:
     """The reciprocal of the diagonal of θ - 𝒯, entry by entry."""
     gaps = np.maximum(theta - operator.C, 1e-15 * theta)
-    np.fill_diagonal(gaps, np.maximum(theta - operator.own, np.maximum(floor * gaps.diagonal(), 1e-15 * theta)))
-    return np.reciprocal(gaps, out=gaps)
+    np.fill_diagonal(
+        gaps, np.maximum(theta - operator.own, np.maximum(floor * gaps.diagonal(), 1e-15 * theta))
+    )
+    return np.asarray(np.reciprocal(gaps, out=gaps))
 
 
 def _climb(operator: Operator, X: Floats, progress: Progress) -> float:
@@ -101,7 +105,9 @@ def true_rate(operator: Operator, progress: Progress = quiet) -> Rate:
         upper = theta * (1 + _MARGIN)
         if upper >= operator.contraction:
             break
-        X, solved = _solve(operator, upper, operator.diagonal(np.ones(operator.size)), 0.9, "true rate", progress)
+        X, solved = _solve(
+            operator, upper, operator.diagonal(np.ones(operator.size)), 0.9, "true rate", progress
+        )
         if solved is not None and lapack.dpotrf(X)[1] == 0:
             return Rate(theta, upper)
     return Rate(theta, operator.contraction)
@@ -112,5 +118,5 @@ def variance_limit(operator: Operator, progress: Progress = quiet) -> float | No
     H, log_scale = operator.start()
     if operator.w == 0 or log_scale == -math.inf:
         return 0.0
-    readings = _solve(operator, 1.0, H, 1e-13, "limit of the variance", progress)[1]
+    readings = _solve(operator, 1.0, H, LIMIT_TOLERANCE, "limit of the variance", progress)[1]
     return None if readings is None else max(float(readings[2]), 0.0) * math.exp(log_scale)

@@ -30,7 +30,9 @@ def kappa(facts: Facts, mask: Mask) -> Number:
 
 def lemma1(facts: Facts, mask: Mask, steps: int) -> list[Number]:
     """The right side of (20), for t = 0..steps."""
-    return [power * facts.rest if power != 0 else fmpq(0) for power in powers(contraction(facts, mask), steps)]
+    return [
+        power * facts.rest if power != 0 else fmpq(0) for power in powers(contraction(facts, mask), steps)
+    ]
 
 
 def variance_bound(facts: Facts, mask: Mask) -> Number | None:
@@ -48,7 +50,9 @@ def confidence(delta: object, c: object) -> tuple[fmpq, fmpq]:
     """Theorem 1's δ and c, checked. As printed it allows any c, and is false beyond 1."""
     exact = rational(delta, "delta"), rational(c, "c")
     if not 0 < exact[0] < fmpq(1, 2):
-        raise InvalidParameter(f"delta must lie between 0 and 1/2, as 1 - 2·delta is the guarantee, not {delta}")
+        raise InvalidParameter(
+            f"delta must lie between 0 and 1/2, as 1 - 2·delta is the guarantee, not {delta}"
+        )
     if not 0 < exact[1] <= 1:
         raise InvalidParameter(f"Theorem 1 holds for 0 < c ≤ 1, not c = {c}")
     return exact

@@ -11,8 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from moments.asymptotics import Rate, true_rate
+from moments.asymptotics import LIMIT_TOLERANCE, Rate, true_rate, variance_limit
 from moments.eigenbasis import EPSILON, Eigenbasis, Floats, Operator
+from moments.errors import TooLarge
 from moments.laws import whole
 from moments.masks import Erasures, mask_of
 from moments.numbers import Progress, from_log, quiet
@@ -22,8 +23,20 @@ from moments.recursion import MOST_STEPS
 TOLERANCE = 1e-9
 
 _LANCZOS_FROM = 60  # Below this size a step costs less than the bookkeeping that would save it.
+_LANCZOS_STEPS = 20_000
 _HEADROOM = 1e140
 _LOST = -400 * math.log(10)  # The share of the largest entry that underflow may drop.
+
+
+def check_time(n: int, steps: int, *, direct: bool = False) -> None:
+    """Refuse curves that would take over two hours."""
+    whole("steps", steps, 0, MOST_STEPS)
+    applications = steps if direct or steps > _LANCZOS_STEPS else min(steps, 3.5 * math.sqrt(steps))
+    if (hours := applications * 6e-11 * n**3 / 3600) > 2:
+        raise TooLarge(
+            f"{steps:,} steps at n = {n:,} would take about {hours:,.1f} hours"
+            f"{' step by step, as this start needs' * direct}, and the limit is 2; take fewer steps"
+        )
 
 
 def _log(values: Floats | float) -> Floats:
@@ -57,6 +70,11 @@ class Curves:
     def rate(self) -> Rate:
         return true_rate(self.operator, self.progress)
 
+    @cached_property
+    def variance_limit(self) -> float | None:
+        """Lanczos sets this as it goes, if it can."""
+        return variance_limit(self.operator, self.progress)
+
     def _log_rate(self, steps: int) -> float:
         """How fast an error may decay. Δ̃² is free, and will do unless it is far above ρ."""
         high, low = _log(np.array([self.operator.contraction, self.operator.own.max(initial=0)]) + 1e-300)
@@ -65,6 +83,7 @@ class Curves:
     def _direct(self, steps: int) -> tuple[Floats, Floats]:
         """Logarithms of the readings at each t, and of the error that forming them adds."""
         operator = self.operator
+        check_time(self.basis.n, steps, direct=bool(operator.w))
         H, log_scale = self.operator.start()
         H *= _HEADROOM
         readings, shifts = np.zeros((steps + 1, 4)), np.zeros(steps + 2, dtype=np.int64)
@@ -114,9 +133,16 @@ class Curves:
                 # What leaves the basis at one step decays no slower than ρ afterwards.
                 cut = _log(norms)[:, None] + _carried(_log(beta * np.abs(path[-1])) + scales, log_rate)
                 slips = _log(4 * EPSILON * np.linalg.norm(path, axis=0)) + scales
-                rounding = _log(np.abs(readings).max(axis=0))[:, None] + _carried(slips, log_rate, slips[0] + 3)
+                rounding = _log(np.abs(readings).max(axis=0))[:, None] + _carried(
+                    slips, log_rate, slips[0] + 3
+                )
                 errors = _total(cut, rounding)
                 if self._relative(logs, errors).max() < TOLERANCE / 2:
+                    total = vectors @ (vectors[0] / np.maximum(1 - ritz, 1e-300))  # Σ_t H_t.
+                    if beta * abs(total[-1]) < LIMIT_TOLERANCE:
+                        self.variance_limit = max(float(total @ np.array(readings)[:, 2]), 0) * math.exp(
+                            log_scale
+                        )
                     return logs, errors
                 if beta < 1e-14 or (cut[0] < rounding[0] + 1)[1:].all():
                     return None
@@ -155,7 +181,9 @@ class Curves:
 
     def _moments(self, logs: Floats, errors: Floats, method: str) -> Moments:
         values = self._outputs(logs)
-        rounded = np.where(np.isfinite(values), values + _log(4 * EPSILON * (4 + np.abs(values).clip(0, 1e9))), values)
+        rounded = np.where(
+            np.isfinite(values), values + _log(4 * EPSILON * (4 + np.abs(values).clip(0, 1e9))), values
+        )
         Y2, variance, residual = (
             [from_log(*pair) for pair in zip(*rows, strict=True)]
             for rows in zip(values.tolist(), _total(self._outputs(errors), rounded).tolist(), strict=True)
@@ -166,7 +194,9 @@ class Curves:
         """The moments for t = 0..steps, as balls whose radii are estimated errors."""
         steps = whole("steps", steps, 0, MOST_STEPS)
         found = None
-        if self.operator.size >= _LANCZOS_FROM and self.operator.w and self.basis.alpha[self.basis.ties :].any():
+        moving = self.operator.w and self.basis.alpha[self.basis.ties :].any()
+        check_time(self.basis.n, steps)
+        if moving and self.operator.size >= _LANCZOS_FROM and steps <= _LANCZOS_STEPS:
             found = self._lanczos(steps)
         self._found = logs, errors = found or self._direct(steps)
         return self._moments(logs, _total(errors, self._inherited(logs)), "Lanczos" if found else "recursion")

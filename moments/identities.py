@@ -5,11 +5,9 @@ A + PD, so each left side is a sum of terms of degree at most 2 in P, which the 
 """
 
 from collections.abc import Callable
-from functools import reduce
-from operator import matmul, mul
-from typing import Any, NamedTuple
+from operator import add, mul
+from typing import Any, NamedTuple, Self
 
-import numpy as np
 from flint import fmpq, fmpq_mat
 
 from moments.masks import omegas
@@ -26,22 +24,40 @@ class Sides(NamedTuple):
         return self.left == self.right
 
 
-class Lemmas:
-    """Matrices are `fmpq_mat`, or, if `symbolic`, NumPy arrays of polynomials."""
+class PolynomialMatrix:
+    """As much of `fmpq_mat` as the lemmas need, for entries from any ring."""
 
-    def __init__(self, counts: Tally, m: int, *, symbolic: bool = False) -> None:
-        self.n, self.symbolic = len(counts.pairs), symbolic
+    def __init__(self, rows: list[list[Any]]) -> None:
+        self.rows = rows
+
+    def __getitem__(self, place: tuple[int, int]) -> Any:
+        return self.rows[place[0]][place[1]]
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)([list(map(add, a, b)) for a, b in zip(self.rows, other.rows, strict=True)])
+
+    def __mul__(self, other: Any) -> Self:
+        if not isinstance(other, PolynomialMatrix):
+            return type(self)([[entry * other for entry in row] for row in self.rows])
+        columns = list(zip(*other.rows, strict=True))
+        return type(self)([[sum(map(mul, row, column)) for column in columns] for row in self.rows])
+
+    def tolist(self) -> list[list[Any]]:
+        return self.rows
+
+
+class Lemmas:
+    """The lemmas for one tally, on matrices of one `kind`: `fmpq_mat` or `PolynomialMatrix`."""
+
+    def __init__(self, counts: Tally, m: int, kind: type = fmpq_mat) -> None:
+        self.n, self.kind = len(counts.pairs), kind
         self.omega = omegas(self.n, m)
         self.share = [[fmpq(count, counts.sets) for count in row] for row in counts.pairs]
         self.I = self._build(lambda i, j: fmpq(int(i == j)))
         self.mean_P = self._masked(self.I)
 
     def _build(self, entry: Callable[[int, int], Any]) -> Matrix:
-        rows = [[entry(i, j) for j in range(self.n)] for i in range(self.n)]
-        return np.array(rows, dtype=object) if self.symbolic else fmpq_mat(rows)
-
-    def _product(self, *factors: Matrix) -> Matrix:
-        return reduce(matmul if self.symbolic else mul, factors)
+        return self.kind([[entry(i, j) for j in range(self.n)] for i in range(self.n)])
 
     def _masked(self, Q: Matrix) -> Matrix:
         """The mean of PQP over the sets visited."""
@@ -62,17 +78,16 @@ class Lemmas:
 
         The right side has AQ + QA for 2AQ: the same if they commute, and true for every Q.
         """
-        times, omega, P = self._product, self.omega, self.mean_P
-        D = self.I * top - A
-        AQ, QA = times(A, Q), times(Q, A)
-        AQA = times(AQ, A)
+        omega, P, D = self.omega, self.mean_P, self.I * top + A * -1
+        AQ, QA, DQ = A * Q, Q * A, D * Q
+        AQA = AQ * A
         right = (
             AQA * omega.zero
             + (AQ + QA) * (top * omega.linear)
-            + times(D, Q, D) * omega.two
-            + times(D, self._diagonal(Q), D) * omega.one
+            + DQ * D * omega.two
+            + D * self._diagonal(Q) * D * omega.one
         ).tolist()
-        shared = AQA + times(AQ, P, D)
-        repaired = shared + times(D, P, QA) + times(D, self._masked(Q), D)
-        printed = shared + times(P, D, QA) + times(self._masked(times(D, Q)), D)
+        shared = AQA + AQ * P * D
+        repaired = shared + D * P * QA + D * self._masked(Q) * D
+        printed = shared + P * D * QA + self._masked(DQ) * D
         return Sides(repaired.tolist(), right), Sides(printed.tolist(), right)

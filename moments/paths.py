@@ -74,7 +74,9 @@ def path_horizon(law: Blocks, budget: int = MOST_PATHS) -> int:
     count, squares = law.count, law.n**2
 
     def fits(t: int) -> bool:
-        return count**t * max(squares, 36) <= budget * 36 and count ** -(-t // 2) * squares <= _MOST_STORED
+        visited: int = count**t
+        stored: int = count ** (t - t // 2) * squares
+        return visited * max(squares, 36) <= budget * 36 and stored <= _MOST_STORED
 
     return max(t for t in range(MOST_PATH_STEPS + 1) if t == 0 or fits(t))
 

@@ -26,9 +26,9 @@ def subsets(rng: np.random.Generator, size: int, n: int, m: int) -> Masks:
     if n <= 64 and comb(n, m) * n <= _TABLE_ENTRIES:
         table = _table(n, m)
         return table.take(rng.integers(len(table), size=size, dtype=np.uint16), axis=0)
-    kind = np.dtype(np.uint16 if n <= 4096 else np.uint32)
-    words = rng.integers(1 << 64, size=-(-size * n * kind.itemsize // 8), dtype=np.uint64)
-    keys = words.view(kind)[: size * n].reshape(size, n)
+    # 16-bit keys are quicker to draw, but NumPy partitions them seven times slower without AVX-512.
+    words = rng.integers(1 << 64, size=-(-size * n // 2), dtype=np.uint64)
+    keys = words.view(np.uint32)[: size * n].reshape(size, n)
     parted = np.partition(keys, m - 1, axis=1)
     threshold = parted[:, m - 1]
     masks: Masks = keys <= threshold[:, None]

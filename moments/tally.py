@@ -87,7 +87,7 @@ def tally(n: int, m: int, progress: Progress = quiet) -> Tally:
     Tally(sets=3, pairs=[[2, 1, 1], [1, 2, 1], [1, 1, 2]])
     """
     check_size(n, m)
-    pairs, sets, batch = np.zeros((n, n), dtype=np.int64), 0, []
+    pairs, sets, batch = np.zeros((n, n), dtype=np.int64), 0, list[Words]()
 
     def count_batch() -> None:
         columns = np.hstack(batch)

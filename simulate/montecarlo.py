@@ -77,8 +77,8 @@ class _Sums:
         """A t interval for the logarithm of the mean, stretched on the side to which the sample leans."""
         mean, spread, lean = self.shape(trials)
         varies = np.arange(len(mean)) >= random_from
-        # Outcomes of probability about 3/trials may not have been seen at all.
-        error = np.sqrt((spread + 3 / trials) / max(trials - 1, 1)) * varies
+        # Outcomes of probability about 1/trials may not have been seen at all.
+        error = np.sqrt((spread + 1 / trials) / max(trials - 1, 1)) * varies
         quantile = stdtrit(max(trials - 1, 1), 0.975)
         skew = (2 * quantile**2 + 1) / 6 * lean / (spread + 1e-6) ** 1.5 / math.sqrt(trials)
         low, high = mean - error * (quantile - skew.clip(max=0)), mean + error * (quantile + skew.clip(0))
@@ -91,7 +91,9 @@ def _enough(trials: int, spread: Floats) -> NDArray[np.bool_]:
 
 
 def _only(estimate: Estimate, resolved: NDArray[np.bool_]) -> Estimate:
-    return Estimate(estimate.mean, *(np.where(resolved, end, math.nan) for end in (estimate.low, estimate.high)))
+    return Estimate(
+        estimate.mean, *(np.where(resolved, end, math.nan) for end in (estimate.low, estimate.high))
+    )
 
 
 def _widened(estimate: Estimate, rounding: Floats) -> Estimate:
@@ -104,8 +106,8 @@ def check_size(n: int, steps: int, trials: int) -> None:
     seconds = min(whole("trials", trials), 10**30) * (steps + 1) * (5e-8 + 8e-9 * n + 3e-11 * n**2)
     if seconds > MOST_SECONDS:
         raise TooLarge(
-            f"{trials:,} trials of {steps:,} steps at n = {n:,} would take about {seconds / 3600:,.1f} hours, "
-            "and the limit is one; lower the trials or the steps"
+            f"{trials:,} trials of {steps:,} steps at n = {n:,} would take about {seconds / 3600:,.1f} "
+            "hours, and the limit is one; lower the trials or the steps"
         )
 
 
@@ -117,7 +119,9 @@ def _batches(
         yield done, stream(seed, "masks", 3 * k + first), min(sampler.batch, trials - done)
 
 
-def _tilted(sampler: Sampler, steps: int, trials: int, seed: int, progress: Progress) -> tuple[Sampled, Floats]:
+def _tilted(
+    sampler: Sampler, steps: int, trials: int, seed: int, progress: Progress
+) -> tuple[Sampled, Floats]:
     """The estimates, and the variance that one plain trial of Ȳ_t² would have, over the squared mean."""
     Y2, variance, fourth = _Sums(steps), _Sums(steps), _Sums(steps)
     for done, rng, size in _batches(sampler, trials, seed):
@@ -179,7 +183,7 @@ def sample_moments(
             found, seen = _plain(sampler, steps, trials, seed, progress), _enough(trials, spread)
             found = Sampled(_only(found.Y2, seen), found.W2, "plain", trials)
     if rounding is None:
-        rounding = np.outer([1, 1], np.arange(1, steps + 2)) * (SINGLE_PRECISION if single else basis.noise)
+        rounding = np.full((2, steps + 1), SINGLE_PRECISION if single else basis.noise).cumsum(axis=1)
     return Sampled(_widened(found.Y2, rounding[0]), _widened(found.W2, rounding[1]), found.estimator, trials)
 
 

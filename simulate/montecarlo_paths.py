@@ -17,11 +17,25 @@ from moments.masks import Erasures, mask_of
 from simulate.driver import Floats, Mask, Method, State, iterate
 
 _NARROW = 48  # Up to this n, arrays run along the trials, where NumPy's loops are long.
-_MOST_DRAWS = 200
+_MOST_DRAWS = 200  # About half of all draws or more are accepted.
+_GROUP = 32
 
 
 def _dots(left: Floats, right: Floats) -> Floats:
-    return np.vecdot(left, right) if left.flags.c_contiguous else np.einsum("ij,ij->i", left, right)
+    across = left.flags.c_contiguous
+    return np.asarray(np.vecdot(left, right) if across else np.einsum("ij,ij->i", left, right))
+
+
+def _pick(rng: np.random.Generator, weights: Floats) -> NDArray[np.intp]:
+    """A column for each row, in proportion to its weight. Running sums are slow, so pick a group first."""
+    rows, columns = weights.shape
+    if columns > 2 * _GROUP:
+        first = _GROUP * _pick(rng, np.add.reduceat(weights, np.arange(0, columns, _GROUP), axis=1))
+        group = first[:, None] + np.arange(_GROUP)
+        inside = weights[np.arange(rows)[:, None], np.minimum(group, columns - 1)] * (group < columns)
+        return (first + _pick(rng, inside)).clip(max=columns - 1)
+    running = weights.cumsum(axis=1)
+    return np.asarray((running[:, :-1] <= (running[:, -1] * rng.random(rows))[:, None]).sum(axis=1))
 
 
 class Sampler:
@@ -67,7 +81,9 @@ class Sampler:
         state.x *= (1 / (length + np.finfo(length.dtype).tiny))[:, None]
         return state.x, state.slope
 
-    def plain(self, rng: np.random.Generator, trials: int, steps: int) -> Iterator[tuple[Floats, float, Floats]]:
+    def plain(
+        self, rng: np.random.Generator, trials: int, steps: int
+    ) -> Iterator[tuple[Floats, float, Floats]]:
         """For t = 0..steps: Ȳ_t over a common scale, the logarithm of that scale, and W̄_t."""
 
         def step(state: State, product: Floats, updated: Mask) -> Floats:
@@ -113,14 +129,13 @@ class Sampler:
         stay, go = (1 - gamma) * _dots(y, y), gamma * _dots(moved, moved)
         erased = rng.random(len(y)) * (stay + go) < stay
         moved[erased] = y[erased]
-        shares = self._blocks(np.square(moved, out=moved)).cumsum(axis=1)
-        level = (shares[:, -1] * rng.random(len(y))).astype(shares.dtype)
-        block = (shares[:, :-1] <= level[:, None]).argmin(axis=1)
-        block[shares[:, -2] <= level] = shares.shape[1] - 1
+        block = _pick(rng, self._blocks(np.square(moved, out=moved)))
         x, along, square = self._moved(y, r, ~self._given(rng, block, erased))
         return x, square, np.flatnonzero(rng.random(len(y)) * (square + along**2) > square), stay + go
 
-    def tilted(self, rng: np.random.Generator, trials: int, steps: int) -> Iterator[tuple[Floats, float, Floats, Floats]]:
+    def tilted(
+        self, rng: np.random.Generator, trials: int, steps: int
+    ) -> Iterator[tuple[Floats, float, Floats, Floats]]:
         """For t = 0..steps, unbiased estimates from each trial: of E[Ȳ_t²] over a common scale, the
         logarithm of that scale, of Var W̄_t, and the logarithm of the Ȳ_t² that the path itself has.
 

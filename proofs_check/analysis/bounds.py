@@ -1,0 +1,267 @@
+"""Lemmas 1 and 2 beside the exact moments on one matrix, why they are loose, and what is sharper."""
+
+from itertools import pairwise
+from typing import Any
+
+from flint import arb, ctx, fmpq
+
+from moments import bounds, eta, sharper, slack
+from moments.curves import TOLERANCE
+from moments.errors import InvalidParameter, Refusal
+from moments.laws import Bernoulli, Subset, whole
+from moments.masks import Erasures
+from moments.numbers import Number, Progress, log10, quiet, rational, relative_error, square
+from moments.paths import MOST_PATHS
+from moments.recursion import exact_variance_limit
+from proofs_check.analysis.diagnosis import Finding
+from proofs_check.analysis.encoding import Data, encode, finite, series
+from proofs_check.analysis.routes import Study, ratio, worst_error
+from proofs_check.analysis.theorem import theorem
+from proofs_check.errors import Contradiction
+from simulate.parameters import choice, real
+
+DEFAULT_PATHS = 2 * 10**7
+
+
+def describe(law: Erasures) -> str:
+    if isinstance(law, Bernoulli):
+        return f"each of {law.n} rows erased with probability {float(law.p[0]):g}"
+    if isinstance(law, Subset):
+        return f"{law.m} of {law.n} rows erased"
+    return f"{law.j} of {law.J} blocks of {law.width} rows erased"
+
+
+def lemmas(study: Study) -> Data:
+    """The exact curves, Lemmas 1 and 2, their ratios to the curves, and their flags."""
+    moments, exact = study.moments, study.exact
+    first, second = (
+        bounds.lemma1(study.facts, study.mask, study.steps),
+        bounds.lemma2(study.facts, study.mask),
+    )
+    flags = study.flags()
+    strictly_psd = not any(finding.kind.startswith("indefinite") for finding in study.findings)
+    if "violated" in flags[0] or (strictly_psd and "violated" in flags[1]):
+        raise Contradiction("a lemma whose hypotheses hold is below the computed moment")
+    return {
+        **series("EY2", moments.EY2, exact),
+        **series("EW2", moments.EW2, exact),
+        **series("lemma1_bound", moments.unscaled(first), exact),
+        **series(
+            "lemma2_bound",
+            [None] * len(first) if second is None else moments.unscaled([second] * len(first)),
+            exact,
+        ),
+        **series("lemma1_ratio", map(ratio, first, moments.Y2)),
+        **series("lemma2_ratio", (ratio(second, W2) for W2 in moments.W2)),
+        "lemma1_flag": flags[0],
+        "lemma2_flag": flags[1],
+    }
+
+
+def _eta_and_slack(study: Study) -> Data:
+    law, facts, steps, basis = study.law, study.facts, study.steps, study.basis
+    if not isinstance(law, Subset):
+        return {"eta_max": None, "eta_check": None, "slack": None}
+    tops, sums, weighted = eta.float_summary(facts.ratios, law.m, steps, basis.alpha[1:] ** 2)
+    data: Data = {}
+    if study.exact:
+        rows = eta.eta(facts.ratios, law.m, steps)
+        tops, sums = eta.summary(rows)
+        data["eta"] = [[encode(value, True) for value in row] for row in rows]
+    data |= series("eta_max", tops, study.exact) | {"eta_check": None, "slack": None}
+    if not study.psd:
+        return data
+    six, seven = eta.lemma6(law.n, law.m, facts.delta_sq), eta.lemma7(facts.ratios, law.m, steps)
+    printed = eta.lemma7(facts.ratios, law.m, steps, printed=True)
+    data["eta_check"] = {
+        "lemma6_bound": encode(six, study.exact),
+        "log10_lemma6_bound": None if six is None else log10(six),
+        "lemma6_holds": None if six is None else not any(total > six for total in sums),
+        "lemma6_flag": None if six is None else [bounds.flag(six, total) for total in sums],
+        "lemma7_holds": not any(top > bound for top, bound in zip(tops, seven, strict=True)),
+        "lemma7_as_printed_holds": not any(top > bound for top, bound in zip(tops, printed, strict=True)),
+        "lemma7_flag": list(map(bounds.flag, seven, tops)),
+        **series("eta_sum", sums, study.exact),
+        **series("lemma7_bound", seven, study.exact),
+        **series("lemma7_as_printed_bound", printed, study.exact),
+    }
+    if study.has_gap and study.mask.w and basis.ties == 1 and relative_error(basis.facts.rest) < 1e-4:
+        chain = slack.chain(study.moments, study.mask, [arb(total) for total in weighted])
+        links = [*pairwise(chain), (chain[0], chain[-1])]
+        data["slack"] = {
+            name: [
+                encode(ratio(above, below)) if t else None
+                for t, (below, above) in enumerate(zip(*link, strict=True))
+            ]
+            for name, link in zip((*slack.STEPS, "total"), links, strict=True)
+        }
+    return data
+
+
+def _variance_limit(study: Study) -> Any:
+    """Rational where one linear system can be afforded; under `exact`, never a bare float."""
+    if study.certified:
+        try:
+            return encode(exact_variance_limit(study.problem, study.law), study.exact)
+        except Refusal:  # Too large, or no gap.
+            pass
+    if not study.exact:
+        return study.curves.variance_limit
+    if not study.has_gap:
+        return None
+    # Each later step adds at most w·v_*²·|Ly|², with ‖L‖ ≤ 2, and |y|² decays as in Lemma 1.
+    reached, rate = study.moments.variance[-1], bounds.contraction(study.facts, study.mask)
+    tail = 4 * study.mask.w * study.facts.peak(study.mask.width) * study.moments.Y2[-1] / (1 - rate)
+    return encode(arb(reached).union(arb(reached + tail)), True)
+
+
+def _asymptotics(study: Study) -> Data:
+    facts, mask, Y2 = study.facts, study.mask, study.moments.Y2
+    rate = (1.0, 1.0) if study.basis.ties > 1 else study.curves.rate
+    return {
+        "delta_tilde_sq": encode(bounds.contraction(facts, mask), study.exact),
+        "true_rate": rate[0],
+        "true_rate_interval": list(rate),
+        "mean_rate": encode(square(1 - mask.gamma * (1 - facts.ratios[1]))),
+        "last_step_rate": encode(ratio(Y2[-1], Y2[-2])) if study.steps and Y2[-2] > 0 else None,
+        **series("var_Wbar", study.moments.variance, study.exact),
+        "var_Wbar_inf": _variance_limit(study),
+        "var_Wbar_bound": encode(bounds.variance_bound(facts, mask), study.exact),
+    }
+
+
+def _sharper(study: Study, delta: fmpq, target: fmpq) -> Data:
+    """Not in the paper. The random start fails with probability 2δ, as Theorem 1 may."""
+    facts, mask, moments = study.facts, study.mask, study.moments
+    variance = sharper.gap_free_variance(facts, mask)
+    second = None if variance is None else facts.overlap + variance
+    flags = [None if second is None else bounds.flag(second, W2) for W2 in moments.W2]
+    if "violated" in flags:
+        raise Contradiction("the gap-free bound is below the computed moment")
+    levels = sharper.random_start_bound(facts, mask, study.steps, 2 * delta)
+    curve = [None] * len(flags) if second is None else moments.unscaled([second] * len(flags))
+    return {
+        "gap_free_variance": encode(variance, study.exact),
+        **series("gap_free_bound", curve, study.exact),
+        "gap_free_flag": flags,
+        **series("random_start_bound", levels),
+        **series("random_start_mean", sharper.random_start_mean(facts, mask, study.steps)),
+        "random_start_steps_to_target": bounds.steps_until(
+            levels[0], bounds.contraction(facts, mask), target
+        ),
+    }
+
+
+def _accuracy(study: Study) -> tuple[Data, list[Finding]]:
+    moments, worst, findings = study.moments, worst_error(study.moments), []
+    errors = {"EY2": list(map(relative_error, moments.Y2)), "EW2": list(map(relative_error, moments.W2))}
+    for name, values in errors.items():
+        if poor := [t for t, error in enumerate(values) if error > TOLERANCE]:
+            reached = f"only {max(values):.1e}" if max(values) < 0.5 else "nothing: it cannot be told from 0"
+            advice = "" if study.certified else " The input's last binary digit moves it about as much."
+            message = (
+                f"At {len(poor)} of the steps, from t = {poor[0]}, {name} misses the relative accuracy of "
+                f"1e-9; the accuracy reached at worst is {reached}.{advice}"
+            )
+            findings.append(Finding("accuracy", message))
+    if study.certified and study.float_error > TOLERANCE:
+        moved = f"a relative {study.float_error:.0e}" if study.float_error < 1 else "more than their size"
+        message = (
+            "The curves are certified for the numbers as written. They are sensitive: rounding in the "
+            f"input's sixteenth digit could move them by {moved}."
+        )
+        findings.append(Finding("sensitive", message))
+    return {
+        "method": moments.method,
+        "certified": study.certified,
+        "relative_error": finite(worst),
+        **{f"{name}_relative_error": list(map(finite, values)) for name, values in errors.items()},
+    }, findings
+
+
+def _monte_carlo(study: Study, trials: int, seed: int, estimator: str) -> tuple[Data, int, bool]:
+    """The estimates, the trials that Theorem 1's probability can afford, and whether in float32."""
+    if not trials or (study.exact and not study.routes_agree):
+        return {}, 0, False
+    from proofs_check.analysis.sampled import sampled, single_will_do
+
+    # A probability needs no more than 20,000 trials, and should not double a long run.
+    affordable = max(50, int(1e10 / (study.basis.n**2 * (study.steps + 1))), trials // 20)
+    return sampled(study, trials, seed, estimator), min(trials, affordable, 20_000), single_will_do(study)
+
+
+def compare_bounds(
+    matrix: Any,
+    start: Any,
+    law: Erasures,
+    steps: int,
+    *,
+    trials: int | None = None,
+    exact: bool = False,
+    seed: int = 0,
+    estimator: str = "auto",
+    delta: object = "1/20",
+    c: object = "1/2",
+    target: object = "1e-6",
+    paths: int = DEFAULT_PATHS,
+    rounding: float = 0.0,
+    progress: Progress = quiet,
+) -> Data:
+    """All that `proofs-check bounds` finds, as its JSON; docs/bounds.md lists the keys.
+
+    `matrix` and `start` are arrays of floats or of exact numbers. `rounding` bounds the error of one
+    entry of the matrix. By default `trials` is 2,000, falling to 50 at n = 1000.
+
+    >>> compare_bounds([[2, 1], [1, 2]], [1, 0], Subset(2, 1), 2, trials=0, exact=True)["EY2"]
+    ['1/2', '2/1', '8/1']
+    """
+    confidence, goal = bounds.confidence(delta, c), rational(target, "the target")
+    if not 0 < goal < 1:
+        raise InvalidParameter(f"the target is a value of sin²θ, between 0 and 1, not {target}")
+    paths, seed = whole("paths", paths, 0, MOST_PATHS), whole("seed", seed)
+    steps, rounding = whole("steps", steps), real("rounding", rounding, 0)
+    choice("estimator", estimator, ("auto", "tilted", "plain"))
+    n = getattr(law, "n", 1)
+    if trials is None:
+        trials = max(50, min(2000, 5 * 10**7 // n**2, 2 * 10**6 // (steps + 1)))
+    if whole("trials", trials):
+        from simulate.montecarlo import check_size
+
+        check_size(n, steps, trials)
+    study = Study(matrix, start, law, steps, exact=exact, rounding=rounding, progress=progress)
+    with ctx.workprec(study.bits):
+        facts, (accuracy, findings) = study.facts, _accuracy(study)
+        scalars: dict[str, Number] = {
+            "lambda1": facts.top,
+            "Delta": facts.ratios[1],
+            "alpha1_sq": facts.overlap,
+            "v_star_sq": facts.peak(),
+            "kappa": bounds.kappa(facts, study.mask),
+        }
+        estimates, few, single = _monte_carlo(study, trials, seed, estimator)
+        data = {
+            "n": n,
+            "erased": law.m if isinstance(law, Subset) else None,
+            "erasures": describe(law),
+            "steps": steps,
+            "exact": exact,
+            **{name: encode(value, exact) for name, value in scalars.items()},
+            "log10_lambda1_sq": log10(square(facts.top)),
+            "applies": {
+                "lemma-1": True,
+                **dict.fromkeys(("lemma-2", "theorem-1"), study.psd and study.has_gap),
+            },
+            "accuracy": accuracy,
+            **lemmas(study),
+            **estimates,
+            **_eta_and_slack(study),
+            **_asymptotics(study),
+            "theorem1": theorem(study, *confidence, goal, paths=paths, trials=few, seed=seed, single=single),
+            "sharper": _sharper(study, confidence[0], goal),
+        }
+    checks = data["eta_check"] or {}
+    failed = "violated" in data["lemma2_flag"] or False in (
+        checks.get("lemma6_holds"),
+        checks.get("lemma7_holds"),
+    )
+    return {"passed": not failed, "findings": [f._asdict() for f in study.findings + findings], **data}

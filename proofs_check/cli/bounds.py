@@ -1,0 +1,115 @@
+"""`proofs-check bounds`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from proofs_check.cli.matrix_options import (
+    Bulk,
+    Eigenvectors,
+    Matrix,
+    Ratio,
+    Seed,
+    Size,
+    Spectrum,
+    Start,
+    Top,
+)
+from proofs_check.cli.progress import shown_progress
+from proofs_check.files import check_writable, write_json
+
+
+def bounds(
+    matrix: Matrix = None,
+    start: Start = None,
+    erased: Annotated[
+        int | None,
+        Option("--erased", metavar="M", help="Rows (or blocks) erased at each step. Default: 3/4 of them."),
+    ] = None,
+    steps: Annotated[int, Option("--steps", metavar="T", help="The last step.")] = 300,
+    trials: Annotated[
+        int | None,
+        Option("--trials", metavar="N", help="Monte Carlo trials, or 0. Default: 2,000 down to 50, by size."),
+    ] = None,
+    exact: Annotated[bool, Option("--exact", help="Write rationals, or certified enclosures.")] = False,
+    blocks: Annotated[
+        int | None,
+        Option("--blocks", metavar="J", help="Erase whole blocks, out of J equal ones: stragglers."),
+    ] = None,
+    bernoulli: Annotated[
+        str | None,
+        Option("--bernoulli", metavar="P", help="Erase each row independently, with probability P."),
+    ] = None,
+    bulk: Bulk = None,
+    n: Size = None,
+    ratio: Ratio = None,
+    top: Top = None,
+    eigenvectors: Eigenvectors = None,
+    spectrum: Spectrum = None,
+    delta: Annotated[str, Option("--delta", metavar="X", help="Theorem 1's δ.")] = "0.05",
+    c: Annotated[str, Option("--c", metavar="X", help="Theorem 1's c.")] = "0.5",
+    target: Annotated[str, Option("--target", metavar="X", help="The sin²θ to count steps to.")] = "1e-6",
+    paths: Annotated[
+        int, Option("--paths", metavar="N", help="The most paths to sum for Theorem 1's exact probability.")
+    ] = 20_000_000,
+    estimator: Annotated[str, Option("--estimator", metavar="NAME", help="auto, tilted or plain.")] = "auto",
+    seed: Seed = 0,
+    json: Annotated[
+        Path | None, Option("--json", metavar="OUT", help="Also write every curve as JSON.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option("--plot", metavar="OUT", help="Also draw them: .png, .svg or .pdf.")
+    ] = None,
+) -> None:
+    """Set Lemmas 1 and 2 and Theorem 1 beside the exact moments, on one matrix."""
+    from proofs_check.analysis.bounds import compare_bounds
+    from proofs_check.analysis.inputs import chosen_law, given_matrix, given_start
+    from proofs_check.analysis.routes import check_request
+    from proofs_check.analysis.text import bounds_text
+    from proofs_check.matrices.source import choose_matrix
+    from simulate.ensembles import Ensemble
+
+    check_writable(json)
+    check_writable(plot)
+    if plot is not None:
+        from proofs_check.plots.style import plot_format
+
+        plot_format(plot)
+    if matrix is None and spectrum is None:
+        check_request(1000 if n is None else n, steps, exact)
+    chosen = choose_matrix(matrix, bulk, n, ratio, top, eigenvectors, spectrum, seed=seed, exact=exact)
+    n = chosen.n if isinstance(chosen, Ensemble) else chosen.values.shape[0]
+    check_request(n, steps, exact)
+    law = chosen_law(n, erased, blocks, bernoulli)
+    A, v0 = given_matrix(chosen, matrix, exact), given_start(start, n, seed, exact)
+    del chosen  # An ensemble's eigenvectors take as much memory as its matrix.
+    with shown_progress() as progress:
+        found = compare_bounds(
+            A.values,
+            v0.values,
+            law,
+            steps,
+            trials=trials,
+            exact=exact,
+            seed=seed,
+            estimator=estimator,
+            delta=delta,
+            c=c,
+            target=target,
+            paths=paths,
+            rounding=A.rounding,
+            progress=progress,
+        )
+    default = " (the paper leaves λ₃…λₙ and the eigenvectors open)" * (matrix is None and spectrum is None)
+    data = {"matrix": A.description + default, "start": v0.description, **found}
+    data["findings"] += [{"kind": "reading", "message": note} for note in A.notes + v0.notes]
+    if json is not None:
+        write_json(json, data)
+    if plot is not None:
+        from proofs_check.plots.bounds import moments_figure
+        from proofs_check.plots.style import save
+
+        save(moments_figure(data), plot)
+    print(bounds_text(data))
+    raise Exit(0 if data["passed"] else 1)

@@ -1,0 +1,50 @@
+"""`proofs-check enumerate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from proofs_check.cli.matrix_options import Matrix, Seed
+from proofs_check.cli.progress import shown_progress
+from proofs_check.errors import BadInput
+from proofs_check.files import check_writable, write_json
+
+
+def enumerate_sets(
+    erased: Annotated[int, Option("--erased", metavar="M", help="How many rows each set erases.")],
+    n: Annotated[
+        int | None, Option("--n", metavar="N", help="The number of rows. Default: the matrix's.")
+    ] = None,
+    matrix: Matrix = None,
+    symbolic: Annotated[
+        bool, Option("--symbolic", help="Use symbols for entries: every matrix at once.")
+    ] = False,
+    seed: Seed = 0,
+    json: Annotated[
+        Path | None, Option("--json", metavar="OUT", help="Also write the result as JSON.")
+    ] = None,
+) -> None:
+    """Check Lemmas 3, 8 and 9 by summing over all C(n,m) erasure sets."""
+    from proofs_check.analysis.enumeration import enumerate_lemmas
+    from proofs_check.analysis.text import enumeration_text
+
+    check_writable(json)
+    given, rounding, notes = None, 0.0, list[str]()
+    if matrix is not None:
+        from proofs_check.matrices.read import read_matrix
+
+        entries = read_matrix(matrix, exact=True)
+        given, rounding, notes = entries.exact, entries.rounding, list(entries.notes)
+        n = entries.values.shape[0] if n is None else n
+    if n is None:
+        raise BadInput("give the number of rows with --n, or a matrix with --matrix")
+    with shown_progress() as progress:
+        data = enumerate_lemmas(
+            n, erased, matrix=given, symbolic=symbolic, seed=seed, rounding=rounding, progress=progress
+        )
+    data["findings"] += [{"kind": "reading", "message": f"{matrix}: {note}"} for note in notes]
+    if json is not None:
+        write_json(json, data)
+    print(enumeration_text(data))
+    raise Exit(0 if data["passed"] else 1)

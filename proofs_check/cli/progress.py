@@ -1,0 +1,30 @@
+"""Progress on standard error, for work that turns out to be slow."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def shown_progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A callback of (stage, done, total): one line redrawn in a terminal, a line every 5 s in a log."""
+    live = sys.stderr.isatty()
+    pause, clear = (0.2, "\r\x1b[K") if live else (5.0, "")
+    due = time.monotonic() + pause
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal due
+        if (now := time.monotonic()) >= due:
+            due = now + pause
+            print(
+                f"{clear}{stage}: {done / max(total, 1):.0%}",
+                end="" if live else "\n",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    try:
+        yield report
+    finally:
+        print(clear, end="", file=sys.stderr, flush=True)
