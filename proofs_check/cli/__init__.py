@@ -5,6 +5,9 @@ import sys
 import typer
 
 from moments.errors import Refusal
+from proofs_check.cli.bounds import bounds
+from proofs_check.cli.enumerate import enumerate_sets
+from proofs_check.cli.simulate import simulate
 from proofs_check.errors import Contradiction
 
 app = typer.Typer(
@@ -14,6 +17,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command("enumerate")(enumerate_sets)
+app.command()(bounds)
+app.add_typer(simulate, name="simulate")
 
 
 def main() -> None:
