@@ -24,7 +24,7 @@ TOLERANCE = 1e-9
 
 _LANCZOS_FROM = 60  # Below this size a step costs less than the bookkeeping that would save it.
 _LANCZOS_STEPS = 20_000
-_HEADROOM = 1e140
+_HEADROOM = 460  # H is kept near this power of 2, far above underflow.
 _LOST = -400 * math.log(10)  # The share of the largest entry that underflow may drop.
 
 
@@ -85,18 +85,18 @@ class Curves:
         operator = self.operator
         check_time(self.basis.n, steps, direct=bool(operator.w))
         H, log_scale = self.operator.start()
-        H *= _HEADROOM
+        H *= 2.0**_HEADROOM
         readings, shifts = np.zeros((steps + 1, 4)), np.zeros(steps + 2, dtype=np.int64)
         for t in range(steps + 1):
             self.progress("curves, step by step", t, steps)
             H, readings[t] = operator.apply(H)
-            if not 1e-8 < (size := H.trace() / _HEADROOM) < 1e8:
+            if not 1e-8 < (size := H.trace() / 2.0**_HEADROOM) < 1e8:
                 shifts[t + 1] = math.frexp(size)[1]
                 np.ldexp(H, -int(shifts[t + 1]), out=H)
             if t % 16 == 15:  # Subnormal numbers are slow.
                 H[np.abs(H) < 1e-270] = 0
-        scales = log_scale - math.log(_HEADROOM) + math.log(2) * shifts[:-1].cumsum()
-        logs = _log(readings.T) + scales
+        digits, exponents = np.frexp(readings.T)
+        logs = _log(digits) + math.log(2) * (exponents + shifts[:-1].cumsum() - _HEADROOM) + log_scale
         # Each entry of UHUᵀ is rounded beside its trace, and may feed the slowest mode.
         fed = _log(operator.w * self.basis.noise) + logs[1]
         drift = _carried(_total(fed, _LOST + logs[0]), self._log_rate(steps), _LOST + logs[0, 0])
@@ -182,7 +182,7 @@ class Curves:
     def _moments(self, logs: Floats, errors: Floats, method: str) -> Moments:
         values = self._outputs(logs)
         rounded = np.where(
-            np.isfinite(values), values + _log(4 * EPSILON * (4 + np.abs(values).clip(0, 1e9))), values
+            np.isfinite(values), values + _log(4 * EPSILON * (64 + np.abs(values).clip(0, 1e9))), values
         )
         Y2, variance, residual = (
             [from_log(*pair) for pair in zip(*rows, strict=True)]

@@ -101,15 +101,17 @@ class Eigenbasis:
 
     @cached_property
     def facts(self) -> Facts:
-        off = arb(float(np.hypot.reduce(self.alpha[1:])), self.tilt)
+        def squared(value: float, tilt: float = self.tilt) -> arb:
+            return square(arb(value, tilt + self.noise * abs(value)))
+
         weighted = np.sqrt(self.ell) * self.alpha[self.ties :]
         return Facts(
             top=arb(self.top, self.noise * abs(self.top)) * arb((1, self.exponent)),
             ratios=[fmpq(1) if r == 1 else arb(r, self.noise) for r in self.ratios.tolist()],
-            overlap=square(arb(self.alpha[0], self.tilt)),
-            rest=square(off),
-            energy=square(arb(float(np.hypot.reduce(weighted)), 2 * self.tilt)),
-            masses=[square(arb(entry, self.tilt)) for entry in self.V[:, 0].tolist()],
+            overlap=squared(self.alpha[0]),
+            rest=squared(np.hypot.reduce(self.alpha[1:])),
+            energy=squared(np.hypot.reduce(weighted), 2 * self.tilt),
+            masses=[squared(entry) for entry in self.V[:, 0].tolist()],
         )
 
 

@@ -94,6 +94,7 @@ def _in_balls(view: View, mask: Mask, steps: int, progress: Progress) -> Moments
     Y2, variance, residual = [], [fmpq(0)], []
     for t in range(steps + 1):
         progress("certified moments", t, steps)
+        M = (M + M.transpose()) * arb(0.5)  # The step would let an antisymmetric error grow.
         error += dot(ones, (M - M.mid()) * ones)
         M = M.mid()
         off, stray = _deflate(M, view.v)

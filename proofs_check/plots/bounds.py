@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
 from proofs_check.analysis.text import SLACK_NAMES, from_log
 from proofs_check.plots.style import panels
@@ -37,8 +37,15 @@ def _finish(panel: Axes, title: str, *, logarithms: bool = True) -> None:
     panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     if logarithms:
         low, high = panel.get_ylim()
-        panel.yaxis.set_major_locator(MaxNLocator(6, integer=high - low > 2))
-        panel.yaxis.set_major_formatter(FuncFormatter(lambda y, _: from_log(0, y, 3)))
+        if high - low > 2:
+            panel.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+        elif abs(low) < 300:
+            wide = high - low > 0.8
+            round_values = (LogLocator(subs=(1, 2, 5)) if wide else MaxNLocator(5)).tick_values(
+                10**low, 10**high
+            )
+            panel.set_yticks([np.log10(v) for v in round_values if 10**low <= v <= 10**high])
+        panel.yaxis.set_major_formatter(FuncFormatter(lambda y, _: from_log(0, y)))
     if panel.get_legend_handles_labels()[0]:
         panel.legend(fontsize=8)
 
@@ -134,7 +141,13 @@ def map_figure(data: Data, lemma: int) -> Figure:
         )
         for i, j in np.ndindex(codes.shape):
             log = logs[i][j]
-            label = "?" if log is None else f"{10**log:.3g}" if log < 2.99 else f"1e{log:.0f}"
+            label = (
+                "?"
+                if log is None
+                else f"{10**log:.3g}"
+                if log < 2.99
+                else f"{10 ** (log % 1):.1f}e{int(log)}"
+            )
             panel.text(j + 0.5, i + 0.5, label, ha="center", va="center", fontsize=8)
         for axis, values in ((panel.xaxis, data["erased_share"]), (panel.yaxis, data["Delta"])):
             axis.set_ticks(np.arange(len(values)) + 0.5, [f"{value:g}" for value in values])
