@@ -75,7 +75,7 @@ class Checker:
         if node.op in ("draw", "draws") or (isinstance(symbol, Let) and symbol.random):
             return True
         if node.op in MEANS:
-            return self.is_random(node.args[0]) and any(map(self.is_random, node.args[1:]))
+            return any(map(self.is_random, node.args[1:]))
         return any(map(self.is_random, node.args))
 
     def _counts(self, node: Expr, seen: set[str]) -> bool:

@@ -1,0 +1,35 @@
+"""The ways in which an evaluation can end without a value."""
+
+
+class Failure(Exception):
+    """It belongs to one outcome, and does not count if a condition skips that outcome."""
+
+
+class Undefined(Failure):
+    """There is certainly no value."""
+
+
+class Undecided(Failure):
+    """The balls overlap at this precision. If they are narrow, `digits` says how far they agree."""
+
+    def __init__(self, digits: int = 0) -> None:
+        super().__init__("irrational values could not be told apart")
+        self.digits = digits
+
+
+class TooCostly(Exception):
+    """Past a limit on size, outcomes or work."""
+
+
+class Budget:
+    """Work that may still be done. A unit is roughly a microsecond, but no clock is read."""
+
+    __slots__ = ("left",)
+
+    def __init__(self, units: float) -> None:
+        self.left = units
+
+    def spend(self, units: float) -> None:
+        if units > self.left:
+            raise TooCostly("one instance needs more work than the budget allows")
+        self.left -= units

@@ -1,0 +1,164 @@
+"""The one table of built-in functions. Each takes the number domain, then its arguments."""
+
+from collections.abc import Callable
+from functools import reduce
+
+from flint import arb, fmpq, fmpq_mat, fmpz
+
+from moments.instances import column
+from proofs_check.kernel.failures import TooCostly, Undefined
+from proofs_check.kernel.numbers import UNITY, ZERO, Exact, Value, as_matrix, check_size, entries, matrix
+from proofs_check.kernel.spectra import square_root
+
+
+def size(numbers: Exact, value: Value) -> int:
+    n = numbers.integer(value, "a size")
+    if n < 1:
+        raise Undefined(f"a size is {n}, which is less than 1")
+    check_size(n, 1)
+    return n
+
+
+def place(numbers: Exact, index: Value, count: int) -> int:
+    i = numbers.integer(index, "an index")
+    if not 1 <= i <= count:
+        raise Undefined(f"the index {i} is outside 1..{count}")
+    return i - 1
+
+
+def entry(numbers: Exact, value: Value, *indices: Value) -> Value:
+    value = as_matrix(value)
+    rows, columns = value.nrows(), value.ncols()
+    if len(indices) == 2:
+        return value[place(numbers, indices[0], rows), place(numbers, indices[1], columns)]
+    return value[divmod(place(numbers, indices[0], rows * columns), columns)]
+
+
+def column_of(numbers: Exact, value: Value, index: Value) -> Value:
+    value = as_matrix(value)
+    j = place(numbers, index, value.ncols())
+    return type(value)(value.nrows(), 1, [value[i, j] for i in range(value.nrows())])
+
+
+def transpose(value: Value) -> Value:
+    return value if type(value) in (fmpq, arb) else value.transpose()
+
+
+def hadamard(left: Value, right: Value) -> Value:
+    left = as_matrix(left)
+    return matrix(
+        left.nrows(), left.ncols(), [a * b for a, b in zip(left.entries(), entries(right), strict=True)]
+    )
+
+
+def _diagonal(value: Value) -> list[Value]:
+    value = as_matrix(value)
+    return [value[i, i] for i in range(value.nrows())]
+
+
+def _diagonal_matrix(_: Exact, value: Value) -> Value:
+    value = as_matrix(value)
+    listed = _diagonal(value) if value.nrows() == value.ncols() else value.entries()
+    check_size(len(listed), len(listed))
+    result = type(value)(len(listed), len(listed))
+    for i, item in enumerate(listed):
+        result[i, i] = item
+    return result
+
+
+def _sum_of_squares(_: Exact, value: Value) -> Value:
+    value = as_matrix(value)
+    if value.ncols() == 1:
+        return (value.transpose() * value)[0, 0]
+    return sum((item * item for item in value.entries()), ZERO)
+
+
+def _top_singular_square(numbers: Exact, value: Value) -> Value:
+    value = as_matrix(value)
+    return numbers.extreme(value.transpose() * value, greatest=True)
+
+
+def _extreme(greatest: bool) -> Callable[[Exact, Value], Value]:
+    what = f"the argument of `{'lmax' if greatest else 'lmin'}`"
+    return lambda numbers, value: numbers.extreme(numbers.symmetric(as_matrix(value), what), greatest)
+
+
+def _log(numbers: Exact, value: Value) -> Value:
+    if numbers.sign(value) <= 0:
+        raise Undefined("the logarithm of a number that is not positive")
+    return ZERO if value == 1 else arb(value).log()
+
+
+def _binomial(numbers: Exact, top: Value, bottom: Value) -> Value:
+    k = numbers.integer(bottom, "the second argument of `binomial`")
+    if type(top) is fmpq and top.q == 1 and top >= 0:
+        k = min(k, int(top.p) - k)
+        if 0 <= k <= 10**5 and top < 2**32:
+            return fmpq(fmpz.bin_uiui(int(top.p), k))
+    if k > 2000:
+        raise TooCostly("a binomial coefficient is too large")
+    return reduce(lambda total, i: total * (top - i) / (i + 1), range(k), UNITY) if k >= 0 else ZERO
+
+
+def _floor(numbers: Exact, value: Value) -> Value:
+    return fmpq(value.floor() if type(value) is fmpq else numbers.integer(value.floor(), "a floor"))
+
+
+def _larger(_: Exact, left: Value, right: Value) -> Value:
+    return left if left >= right else right if right >= left else arb(left).max(right)
+
+
+def _axis(numbers: Exact, index: Value, n: Value) -> Value:
+    vector = fmpq_mat(size(numbers, n), 1)
+    vector[place(numbers, index, vector.nrows()), 0] = 1
+    return vector
+
+
+# The squares of the functions that are square roots, which stay rational.
+SQUARES: dict[str, Callable[..., Value]] = {
+    "norm": _sum_of_squares,
+    "fro": _sum_of_squares,
+    "opnorm": _top_singular_square,
+    "sqrt": lambda numbers, value: numbers.not_negative(value),
+}
+
+
+def _root_of(name: str) -> Callable[[Exact, Value], Value]:
+    return lambda numbers, value: square_root(SQUARES[name](numbers, value))
+
+
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    **{name: _root_of(name) for name in SQUARES},
+    "tr": lambda _, value: sum(_diagonal(value), ZERO),
+    "det": lambda _, value: as_matrix(value).det(),
+    "inv": lambda numbers, value: numbers.inverse(value),
+    "pinv": lambda numbers, value: numbers.pseudo_inverse(as_matrix(value)),
+    "rank": lambda numbers, value: fmpq(numbers.rank(as_matrix(value))),
+    "diag": lambda _, value: matrix(as_matrix(value).nrows(), 1, _diagonal(value)),
+    "Diag": _diagonal_matrix,
+    "lmax": _extreme(greatest=True),
+    "lmin": _extreme(greatest=False),
+    "abs": lambda _, value: abs(value),
+    "exp": lambda _, value: UNITY if value == 0 else arb(value).exp(),
+    "log": _log,
+    "floor": _floor,
+    "ceil": lambda numbers, value: -_floor(numbers, -value),
+    "binomial": _binomial,
+    "max": _larger,
+    "min": lambda numbers, left, right: -_larger(numbers, -left, -right),
+    "ones": lambda numbers, n: column([1] * size(numbers, n)),
+    "e": _axis,
+}
+LINEAR = ("tr", "diag", "Diag")
+# The work of one call on a matrix, in multiples of a product of that size.
+WEIGHTS = {
+    "lmax": 60,
+    "lmin": 60,
+    "opnorm": 60,
+    "pinv": 10,
+    "inv": 4,
+    "det": 2,
+    "rank": 2,
+    "fro": 4,
+    "Diag": 2,
+}
