@@ -2,10 +2,10 @@
 
 import statistics
 import time
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,16 +49,22 @@ def _answer(block: Matrix, vector: Floats, delay: float) -> Floats:
     return np.asarray(block @ vector)
 
 
-class RowBlocks:
-    """A block is asked again only once its last answer is in, so late answers cannot pile up."""
+class _Request(NamedTuple):
+    block: int
+    step: int
+    sent: float
 
-    def __init__(self, client: Client, matrix: Matrix, blocks: int) -> None:
-        self._client, self._matrix, self.n = client, matrix, matrix.shape[0]
+
+class RowBlocks:
+    """No block has more than `in_flight` open requests, so late answers cannot pile up."""
+
+    def __init__(self, client: Client, matrix: Matrix, blocks: int, in_flight: int = 2) -> None:
+        self._client, self._matrix, self._in_flight, self.n = client, matrix, in_flight, matrix.shape[0]
         self.rows = [slice(k * self.n // blocks, (k + 1) * self.n // blocks) for k in range(blocks)]
         self.homes: dict[int, str] = {}
         self._data: dict[int, Any] = {}
-        self._asked: dict[int, tuple[Any, int, float]] = {}  # Block: its future, step and time.
-        self._arrivals: SimpleQueue[tuple[int, Any, float]] = SimpleQueue()
+        self._open: dict[Any, _Request] = {}  # By future.
+        self._arrivals: SimpleQueue[tuple[Any, float]] = SimpleQueue()
         self._latencies: deque[float] = deque(maxlen=8 * blocks)
         self._losses, self._step = [0] * blocks, 0
         for block in range(blocks):
@@ -89,43 +95,51 @@ class RowBlocks:
                 return
         raise ClusterError(f"no worker would take block {block + 1}; check the workers' logs and memory")
 
+    def _free(self) -> set[int]:
+        busy = Counter(request.block for request in self._open.values())
+        return {block for block in self.homes if busy[block] < self._in_flight}
+
+    def _awaited(self) -> set[int]:
+        return {request.block for request in self._open.values() if request.step == self._step}
+
     def _ask(self, block: int, vector: Floats) -> None:
         delay, now = self._delays.draw(self._streams[block]), time.perf_counter()
         home = [self.homes[block]]
         future = self._client.submit(_answer, self._data[block], vector, delay, workers=home, pure=False)
-        self._asked[block] = future, self._step, now
-        self.tally.most_in_flight = max(self.tally.most_in_flight, len(self._asked))
-        future.add_done_callback(lambda done: self._arrivals.put((block, done, time.perf_counter())))
+        self._open[future] = _Request(block, self._step, now)
+        self.tally.most_in_flight = max(self.tally.most_in_flight, len(self._open))
+        future.add_done_callback(lambda done: self._arrivals.put((done, time.perf_counter())))
 
     def _replace(self, block: int) -> None:
         """The block's worker has died, and the block with it."""
         self._losses[block] += 1
         if self._losses[block] > _MOST_LOSSES:
             raise ClusterError(f"block {block + 1} keeps failing; check the workers' logs and memory")
-        if block in self._asked:
-            self._asked.pop(block)[0].cancel()
+        for future in [future for future, request in self._open.items() if request.block == block]:
+            del self._open[future]
+            future.cancel()
         self._place(block)
         self.tally.placed_again += 1
 
     def _receive(self, timeout: float, fresh: dict[int, Any]) -> None:
         """Take one arrival, if there is one within the time."""
         try:
-            block, future, when = self._arrivals.get(timeout=min(max(timeout, 0), _POLL))
+            future, when = self._arrivals.get(timeout=min(timeout, _POLL))
         except Empty:
             if self._client.status != "running":
                 raise ClusterError("the connection to the scheduler was lost") from None
             if timeout >= _POLL:  # A request to a worker that has left would wait for ever.
                 present = self._client.nthreads()
-                for block in [block for block in self._asked if self.homes[block] not in present]:
+                for block in [block for block, home in self.homes.items() if home not in present]:
                     self._replace(block)
             return
-        if block not in self._asked or self._asked[block][0] is not future:
+        if future not in self._open:
             return
+        block, step, sent = self._open.pop(future)
         if future.status != "finished":
             self._replace(block)
             return
-        _, step, asked = self._asked.pop(block)
-        self._latencies.append(when - asked)
+        self._latencies.append(when - sent)
         self._losses[block] = 0
         if step == self._step:
             fresh[block] = future
@@ -137,18 +151,17 @@ class RowBlocks:
         self._step += 1
         fresh: dict[int, Any] = {}
         product, updated = np.zeros(self.n), np.zeros(self.n, bool)
-        missing = set(range(len(self.rows)))
-        while len(self._asked) == len(self.rows):  # A step that can ask no block would be empty.
+        missing = set(self.homes)
+        while not self._free():  # A step that can ask no block would be empty.
             self._receive(_POLL, fresh)
         end = time.perf_counter() + (np.inf if deadline is None else deadline)
         while True:
             while not self._arrivals.empty():
                 self._receive(0, fresh)
-            for block in missing - self._asked.keys() - fresh.keys():
+            for block in (missing & self._free()) - self._awaited() - fresh.keys():
                 self._ask(block, vector)
             left = end - time.perf_counter()
-            awaited = any(step == self._step for _, step, _ in self._asked.values())
-            if left > 0 and (awaited or (deadline is None and self._asked)):
+            if left > 0 and (self._awaited() or (deadline is None and missing - fresh.keys())):
                 self._receive(left, fresh)
                 continue
             for block, values in self._gather(fresh).items():
@@ -167,5 +180,5 @@ class RowBlocks:
     def drain(self) -> None:
         """Wait out the late answers, so that they do not burden the next run."""
         self._step += 1
-        while self._asked:
+        while self._open:
             self._receive(_POLL, {})

@@ -23,7 +23,7 @@ from simulate.problem import Problem, problem
 from simulate.spread import Progress
 
 METHODS = ("reuse-norm", "oracle", "opamp")
-_PATIENCE = 1.3
+_PATIENCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -77,11 +77,12 @@ def run_on_blocks(
 
 def race(
     matrix: Matrix | Ensemble | Problem,
+    delays: Delays,
     *,
     blocks: int = 8,
     method: str = "reuse-norm",
     deadline: float | None = None,
-    delays: Delays | None = None,
+    in_flight: int = 2,
     target: float = 1e-4,
     steps: int = 1000,
     start: object = None,
@@ -92,14 +93,15 @@ def race(
 ) -> dict[str, Run]:
     """The runs `deadline` and `waiting`, from one start, on one cluster.
 
-    Without a `deadline`, it is 1.3 times the median time of recent answers. Without `delays`, a local cluster
-    gets those of `Delays()`, and a given scheduler none.
+    Without a `deadline`, it is 1.5 times the median time of recent answers. With `in_flight` = 1, a late
+    block is not asked again until it has answered.
     """
     p = problem(matrix)
     if hasattr(p.matrix, "matvec"):
         raise InvalidParameter("the matrix must be an array or sparse: an operator has no rows to hand out")
     blocks, steps = whole("blocks", blocks, 1, min(p.n, 256)), whole("steps", steps, 1, 10**6)
     target, fixed = real("target", target, 1e-28, 1), deadline
+    in_flight = whole("in-flight", in_flight, 1, 8)
     if fixed is not None:
         real("deadline", fixed, 0, above=True)
     if workers is not None and scheduler is not None:
@@ -107,7 +109,6 @@ def race(
     size = (
         min(blocks, 8, max(2, os.cpu_count() or 2)) if workers is None else whole("workers", workers, 1, 64)
     )
-    injected = delays or (Delays() if scheduler is None else Delays(0))
     step = named_method(choice("method", method, METHODS), p, gamma=1, opamp=methods.opamp)
     first = random_start(p.n, seed) if start is None else direction("start", start, p.n)
     runs: dict[str, Run] = {}
@@ -116,10 +117,10 @@ def race(
         if progress:
             progress((len(runs) + math.log(max(error, target)) / min(math.log(target), -1e-9)) / 2)
 
-    # Every block has a thread wherever it lands, so one block's delay never holds up another.
-    with local_cluster(size, blocks) if scheduler is None else connect(scheduler) as client:
-        placed = RowBlocks(client, p.matrix, blocks)
-        placed.begin(Delays(injected.seconds, 0), seed)
+    # Every open request has a thread wherever its block lands, so one delay never holds up another.
+    with local_cluster(size, blocks * in_flight) if scheduler is None else connect(scheduler) as client:
+        placed = RowBlocks(client, p.matrix, blocks, in_flight)
+        placed.begin(Delays(delays.seconds, 0), seed)
         for _ in range(3):  # Workers import on their first task; neither run should pay for that.
             placed.product(first, None)
         rules: dict[str, Callable[[], float | None]] = {
@@ -127,6 +128,6 @@ def race(
             "waiting": lambda: None,
         }
         for name, rule in rules.items():
-            placed.begin(injected, seed)
+            placed.begin(delays, seed)
             runs[name] = run_on_blocks(placed, step, p.v1, first, rule, target, steps, watch)
     return runs

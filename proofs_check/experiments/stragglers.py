@@ -1,0 +1,57 @@
+"""`simulate stragglers`: a deadline against waiting for all, on real workers."""
+
+from dataclasses import asdict
+from typing import Any
+
+from proofs_check.experiments.data import Data
+from proofs_check.experiments.erasures import prepare
+from simulate.blocks import Delays
+from simulate.ensembles import ensemble
+from simulate.stragglers import race
+
+
+def simulate_stragglers(
+    matrix: Any = None,
+    *,
+    blocks: int = 8,
+    method: str = "reuse-norm",
+    target: float = 1e-4,
+    delays: Delays | None = None,
+    scheduler: str | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Data:
+    """Both runs' error against wall time. `options` are those of `race`.
+
+    Unless `delays` are given, a local cluster gets those of `Delays()`, and a scheduler's workers none.
+    """
+    p, about = prepare(ensemble(seed=seed) if matrix is None else matrix)
+    delays = delays or (Delays() if scheduler is None else Delays(0))
+    runs = race(
+        p, delays, blocks=blocks, method=method, target=target, scheduler=scheduler, seed=seed, **options
+    )
+    curves = [
+        {
+            "name": name,
+            "outcome": run.outcome,
+            "seconds": run.seconds,
+            "error": run.errors,
+            "updated": run.updated,
+            "deadline": run.deadline,
+            **asdict(run.tally),
+        }
+        for name, run in runs.items()
+    ]
+    hasty, patient = runs["deadline"], runs["waiting"]
+    compared = hasty.outcome == patient.outcome == "reached" and len(hasty.errors) > 1
+    return {
+        "experiment": "stragglers",
+        **about,
+        "blocks": blocks,
+        "method": method,
+        "target": target,
+        "delays": asdict(delays),
+        "seed": seed,
+        "curves": curves,
+        "speedup": patient.seconds[-1] / hasty.seconds[-1] if compared else None,
+    }
