@@ -1,10 +1,13 @@
 """Rational unit vectors, orthogonal matrices and spectra, exact by construction."""
 
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from math import hypot
+from typing import TypeAlias
 
 from flint import fmpq, fmpq_mat
 
-Rational = int | fmpq
+Rational: TypeAlias = int | fmpq
 
 
 def column(entries: Sequence[Rational]) -> fmpq_mat:
@@ -51,3 +54,41 @@ def unit_vector(normal: Sequence[Rational]) -> fmpq_mat:
 def with_spectrum(eigenvectors: fmpq_mat, eigenvalues: Sequence[Rational]) -> fmpq_mat:
     """V Diag(lam) V', with the eigenvectors as the columns of V."""
     return eigenvectors * diagonal(eigenvalues) * eigenvectors.transpose()
+
+
+def nearest_rational(number: float, denominator: int) -> fmpq:
+    fraction = Fraction(number).limit_denominator(denominator)
+    return fmpq(fraction.numerator, fraction.denominator)
+
+
+def nearest_unit(direction: Sequence[float], denominator: int) -> fmpq_mat:
+    """A rational unit vector near the direction, by rounding its stereographic image.
+
+    >>> nearest_unit([0.6001, -0.8], 5).entries()
+    [3/5, -4/5]
+    """
+    length = hypot(*direction)
+    pole = max(range(len(direction)), key=lambda i: abs(direction[i]))
+    image = [nearest_rational(x / (length + abs(direction[pole])), denominator) for x in direction]
+    image[pole] = fmpq(0)
+    square = sum(x * x for x in image)
+    point = [2 * x for x in image]
+    point[pole] = (1 - square) * (1 if direction[pole] > 0 else -1)
+    return column(point) / (1 + square)
+
+
+def completion(unit: fmpq_mat) -> fmpq_mat:
+    """An orthogonal matrix whose first column is this unit vector."""
+    first, *others = unit.entries()
+    return reflection([first - 1, *others])
+
+
+def nearest_orthogonal(columns: Sequence[Sequence[float]], denominator: int) -> fmpq_mat:
+    """A rational orthogonal matrix near these orthonormal columns, rounded one at a time."""
+    n = len(columns)
+    product = identity(n)
+    for k, target in enumerate(columns):
+        rest = [sum(float(product[i, j]) * x for i, x in enumerate(target)) for j in range(k, n)]
+        first, *others = nearest_unit(rest if any(rest) else [1.0, *rest[1:]], denominator).entries()
+        product *= reflection([0] * k + [first - 1, *others])
+    return product

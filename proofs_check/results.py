@@ -88,8 +88,9 @@ class Finding:
         """The first step that is refuted or undefined, as the claim is."""
         if self.verdict not in ("refuted", "undefined"):
             return None
-        return next(place for place, step in enumerate(self.steps, 1) if step.verdict == self.verdict)
+        return next((place for place, step in enumerate(self.steps, 1) if step.verdict == self.verdict), None)
 
     @property
     def witness(self) -> Witness | None:
-        return None if self.step is None else self.steps[self.step - 1].witness
+        """That step's instance, or that of the ends if they alone could be decided there."""
+        return self.ends.witness if self.step is None else self.steps[self.step - 1].witness

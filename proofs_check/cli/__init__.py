@@ -8,6 +8,7 @@ from moments.errors import Refusal
 from proofs_check.cli.bounds import bounds
 from proofs_check.cli.enumerate import enumerate_sets
 from proofs_check.cli.simulate import simulate
+from proofs_check.cli.verify import verify
 from proofs_check.errors import Contradiction
 
 app = typer.Typer(
@@ -17,6 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(verify)
 app.command("enumerate")(enumerate_sets)
 app.command()(bounds)
 app.add_typer(simulate, name="simulate")

@@ -30,7 +30,7 @@ Verdict = Literal["refuted", "undefined", "vacuous", "unchecked", "tested", "pro
 VERDICTS: tuple[Verdict, ...] = ("refuted", "undefined", "vacuous", "unchecked", "tested", "proved")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Located:
     position: Position = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
 

@@ -1,0 +1,1 @@
+"""The search for counterexamples. It only proposes instances; the kernel decides each one."""

@@ -1,0 +1,114 @@
+"""An author's `example` lines, completed to whole instances and tried first."""
+
+from flint import fmpq, fmpq_mat
+
+from moments.instances import identity
+from proofs_check.kernel.failures import TooCostly
+from proofs_check.kernel.instance import Instance, Spectral
+from proofs_check.kernel.numbers import Value, as_matrix, entries
+from proofs_check.language.model import Example, Given
+from proofs_check.language.printing import text
+from proofs_check.language.sizes import length
+from proofs_check.language.tree import Expr
+from proofs_check.search.integers import Integers
+from proofs_check.search.ledger import Ledger
+from proofs_check.search.problem import Problem
+from proofs_check.search.proposing import Proposer
+from proofs_check.search.structured import spectral
+
+_COMPLETIONS = 24
+
+
+class _Unusable(Exception):
+    pass
+
+
+def try_example(example: Example, proposer: Proposer, ledger: Ledger) -> str | None:
+    """Visit the example; if that cannot be done, say why."""
+    problem, values = proposer.problem, dict(example.values)
+    pinned = {problem.claim.owners[name].name for name in values}
+    whole = all(given.name in values for given in problem.claim.givens)
+    cause = "its integers or sizes break a hypothesis, or do not match each other"
+    choices = Integers(problem, _size_conditions(problem, values)).smallest(1 if whole else 6)
+    for attempt in range(len(choices) if whole else _COMPLETIONS * bool(choices)):
+        try:
+            instance = proposer.fresh(choices[attempt % len(choices)])
+            for given in problem.others:
+                if given.name in pinned:
+                    instance[given.name] = _pinned(given, values, instance, problem)
+        except (_Unusable, TooCostly) as fault:
+            cause = str(fault)
+            continue
+        visit = ledger.visit(proposer.admitted(instance, pinned), 40 * problem.allowance)
+        if visit is None or (visit.judgement.admission.status in ("holds", "undefined") and not visit.costly):
+            cause = ""
+            continue
+        judgement = visit.judgement
+        if cause:
+            broken = f"it breaks the hypothesis `{text(judgement.broken)}`" if judgement.broken else ""
+            cause = judgement.readings[0].cause or broken
+        if visit.costly:
+            break
+    return cause or None
+
+
+def _size_conditions(problem: Problem, values: dict[str, Expr]) -> list[Expr]:
+    """What the example says of the integers, outright or through the shapes of its values."""
+    conditions = []
+    for name, value in values.items():
+        given = problem.claim.owners[name]
+        if given.type == "integer":
+            conditions.append(Expr("=", (Expr("given", name=name, shape=value.shape), value)))
+        elif given.type in ("vector", "unit") or name in given.eigenpairs[:1]:
+            conditions.append(Expr("=", (given.shape.rows, length(value.dimensions))))
+        elif given.sizes:
+            # A plain list may be a matrix's only row.
+            ways = [value.dimensions, value.dimensions[::-1]][
+                : 1 + (value.op == "matrix" and value.value == len(value.args))
+            ]
+            fits = (
+                Expr("and", tuple(Expr("=", pair) for pair in zip(given.shape, way, strict=True)))
+                for way in ways
+            )
+            conditions.append(Expr("or", tuple(fits)))
+    return conditions
+
+
+def _pinned(given: Given, values: dict[str, Expr], instance: Instance, problem: Problem) -> Value:
+    rows, columns = problem.shapes(instance)[given.name]
+
+    def read(name: str, width: int) -> fmpq_mat | None:
+        if name not in values:
+            return None
+        value = problem.evaluate(values[name], instance)
+        if type(value) not in (fmpq, fmpq_mat):
+            raise _Unusable(f"`{name}` has no rational value")
+        if len(entries(value)) != rows * width:
+            raise _Unusable(f"`{name}` is not {rows} x {width}")
+        return fmpq_mat(rows, width, as_matrix(value).entries())
+
+    matrix = read(given.name, columns)
+    if not given.eigenpairs:
+        return entries(matrix)[0] if given.type == "real" else matrix
+    listed, vectors = read(given.eigenpairs[0], 1), read(given.eigenpairs[1], rows)
+    if matrix is None:
+        drawn = instance[given.name]
+        frame = drawn.vectors if vectors is None else vectors.transpose()
+        return Spectral(frame, drawn.values if listed is None else listed.entries())
+    if vectors is None:
+        mismatch = (
+            listed is not None
+            and matrix.charpoly() != spectral(identity(rows), listed.entries()).matrix.charpoly()
+        )
+        value = matrix
+    else:
+        turned = vectors * matrix * vectors.transpose()
+        value = Spectral(
+            vectors.transpose(), [turned[i, i] for i in range(rows)] if listed is None else listed.entries()
+        )
+        mismatch = value.matrix != matrix
+    if mismatch:
+        raise _Unusable(
+            f"those are not the eigenpairs of `{given.name}` (each row of `{given.eigenpairs[1]}` is one)"
+        )
+    return value

@@ -1,0 +1,92 @@
+"""Floating-point views of the kernel's values. They guide the search, and never decide a verdict."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat, fmpq, fmpq_mat
+from numpy.typing import NDArray
+
+from proofs_check.kernel.failures import Undecided
+from proofs_check.kernel.numbers import Exact, Value, as_matrix, is_matrix, to_ball
+
+Array = NDArray[Any]
+
+
+def magnitude(value: Value) -> arb:
+    """The Frobenius norm, as a ball so that no scale overflows."""
+    ball = to_ball(value)
+    return (abs(ball) if not is_matrix(ball) else abs((ball.transpose() * ball).trace().mid()).sqrt()).mid()
+
+
+def to_array(value: Value, scale: Value = 1) -> Array:
+    matrix = to_ball(as_matrix(value)) / scale
+    array = np.array([float(x) for x in matrix.entries()]).reshape(matrix.nrows(), matrix.ncols())
+    if not np.isfinite(array).all():
+        raise Undecided
+    return array
+
+
+def from_array(array: Array) -> arb_mat:
+    return arb_mat(*array.shape, array.ravel().tolist())
+
+
+class Floats(Exact):
+    """Balls read by their midpoints: floats with an unbounded exponent, under the kernel's evaluator."""
+
+    def sign(self, value: Value) -> int:
+        if type(value) is fmpq:
+            return super().sign(value)
+        if not value.is_finite():
+            raise Undecided
+        return 1 if value > 0 else -1 if value < 0 else 0
+
+    def probability_sign(self, value: Value) -> int:
+        return 0 if abs(value) < fmpq(1, 10**7) else self.sign(value)
+
+    def symmetric(self, value: Value, what: str) -> Value:
+        return value
+
+    def not_negative(self, value: Value) -> Value:
+        return value if value >= 0 else fmpq(0)
+
+    def extreme(self, value: Value, greatest: bool) -> Value:
+        scale = magnitude(value)
+        return scale * float(np.linalg.eigvalsh(to_array(value, scale))[-greatest]) if scale > 0 else fmpq(0)
+
+    def pseudo_inverse(self, value: Value) -> Value:
+        return from_array(np.linalg.pinv(to_array(value), rcond=1e-11))
+
+    def rank(self, value: Value) -> int:
+        return int(np.linalg.matrix_rank(to_array(value), rtol=1e-11))
+
+    def tie(self, relation: str, digits: int) -> bool:
+        return relation in ("=", "<=", ">=")
+
+
+FLOATS = Floats()
+
+
+@dataclass(frozen=True)
+class Slack:
+    """How much room an inequality has: for matrices, in each eigendirection, least first."""
+
+    relative: list[float]  # As a part of `scale`.
+    scale: arb  # The larger side.
+
+
+def slack(relation: str, left: Value, right: Value) -> Slack:
+    difference = left - right if relation[0] == ">" else right - left
+    scale = magnitude(left).max(magnitude(right))
+    if not scale > 0:
+        return Slack([0.0] * (difference.nrows() if is_matrix(difference) else 1), arb(1))
+    if not is_matrix(difference):
+        return Slack([float(difference / scale)], scale)
+    array = to_array(difference, scale)
+    return Slack(np.linalg.eigvalsh((array + array.T) / 2).tolist(), scale)
+
+
+def is_equality(left: Value, right: Value) -> bool:
+    """Exactly: whether the sides are equal, or for matrices, equal in some direction."""
+    difference = left - right
+    return bool((difference.det() if type(difference) is fmpq_mat else difference) == 0)

@@ -1,0 +1,172 @@
+"""Values of the integer givens that meet their hypotheses: the smallest, and each one pushed far."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+from flint import fmpq
+
+from proofs_check.language.tree import ONE, RELATIONS, Expr, conjuncts, scalar, walk
+from proofs_check.search.problem import Problem
+
+Sizes = dict[str, int]
+_MAX_WORK = 400_000
+
+
+def as_instance(sizes: Sizes) -> dict[str, fmpq]:
+    return {name: fmpq(value) for name, value in sizes.items()}
+
+
+def _simplicity(value: int) -> tuple[int, bool]:
+    return abs(value), value < 0
+
+
+class Integers:
+    def __init__(self, problem: Problem, extra: Sequence[Expr] = ()) -> None:
+        self.problem = problem
+        sizes = dict.fromkeys(size for given in problem.others for size in given.sizes)
+        conditions = [Expr(">=", (size, ONE)) for size in sizes]
+        conditions += [Expr("=", (scalar("call", s, name="floor"), s)) for s in sizes if s.op != "given"]
+        conditions += [*problem.hypotheses, *conjuncts(extra)]
+        self.conditions = [c for c in conditions if problem.mentions(c) <= set(problem.integers)]
+        self.order = list(problem.integers)
+        self._values: dict[tuple[object, ...], list[int]] = {}
+        self._completions: dict[tuple[object, ...], bool] = {}
+        self._limit = 0.0
+
+    @cached_property
+    def landmarks(self) -> list[int]:
+        """Integers near the author's constants, where a claim is likeliest to change its behaviour."""
+        written = [
+            c for constant in self.problem.constants for c in (constant, 1 / constant) if 3 <= abs(c) < 10**12
+        ]
+        written += [fmpq(int(n.value)) for c in self.conditions for n in walk(c) if 3 <= n.value < 10**12]
+        near = {int(abs(c).floor()) + step for c in written for step in (-1, 0, 1)}
+        return sorted(near | {int(abs(c * k).floor()) for c in written for k in (2, fmpq(1, 2), fmpq(1, 3))})
+
+    def values(self, name: str, known: Sizes) -> list[int]:
+        """Candidates that break no condition on the integers known so far, simplest first."""
+        mentions = self.problem.mentions
+        ready = [c for c in self.conditions if name in mentions(c) <= {*known, name}]
+        key = (
+            name,
+            *((other, known[other]) for other in sorted(known) if any(other in mentions(c) for c in ready)),
+        )
+        self.problem.spent += 5
+        if key not in self._values:
+            edges = sorted({edge for condition in ready for edge in self._edges(condition, name, known)})
+            pool = {
+                *range(-2, 13),
+                *self.landmarks,
+                *(edge + step for edge in edges for step in range(-2, 5)),
+            }
+            if len(edges) > 1:
+                pool |= {edges[0] + (edges[-1] - edges[0]) * k // 4 for k in (1, 2, 3)}
+            fitting = [value for value in pool if self.allows(known | {name: value}, ready)]
+            self._values[key] = sorted(fitting, key=_simplicity)
+        return self._values[key]
+
+    def allows(self, sizes: Sizes, conditions: Sequence[Expr] | None = None) -> bool:
+        """A condition without a value is left for the kernel to report."""
+        run = self.problem.run(as_instance(sizes))
+        self.problem.spent += 5
+        for condition in self.conditions if conditions is None else conditions:
+            if (
+                self.problem.mentions(condition) <= sizes.keys()
+                and self.problem.value(condition, run) is False
+            ):
+                return False
+        return True
+
+    def _edges(self, condition: Expr, name: str, known: Sizes) -> Iterator[int]:
+        """Where each relation would be an equality, if it is affine in this integer."""
+        for node in walk(condition):
+            if (
+                node.op in RELATIONS
+                and node.args[0].is_scalar
+                and not self.problem.kernel.evaluator.free(node)
+            ):
+                gap = scalar("sub", *node.args)
+                a, b = (self.problem.evaluate(gap, as_instance(known | {name: at})) for at in (2, 3))
+                if type(a) is type(b) is fmpq and a != b and abs(a / (b - a)) < 10**12:
+                    yield int((2 - a / (b - a)).floor())
+
+    def _viable(self, known: Sizes) -> Iterator[Sizes]:
+        """Each way to set the next integer that leaves room for the rest."""
+        name = next(name for name in self.order if name not in known)
+        for value in self.values(name, known):
+            if self._completes(known | {name: value}):
+                yield known | {name: value}
+
+    def _completes(self, known: Sizes) -> bool:
+        if len(known) == len(self.order):
+            return True
+        key = tuple(known.items())
+        if key not in self._completions:
+            if self.problem.spent > self._limit:
+                return False
+            self._completions[key] = any(self._viable(known))
+        return self._completions[key]
+
+    def _ranked(self, known: Sizes, rank: int) -> Iterator[Sizes]:
+        if len(known) == len(self.order):
+            yield from [known] * (rank == 0)
+            return
+        varies = self.order[len(known)] in self.problem.relevant
+        for own, extended in enumerate(islice(self._viable(known), rank + 1 if varies else 1)):
+            yield from self._ranked(extended, rank - own)
+
+    def smallest(self, count: int) -> list[Sizes]:
+        """In order of how far the integers, together, are from their first admissible values."""
+        found: list[Sizes] = []
+        for attempt in range(4):
+            self._limit = self.problem.spent + _MAX_WORK
+            for rank in range(7):
+                found += islice(self._ranked({}, rank), count - len(found))
+            if found:
+                break
+            # One integer may be fixed by a later one, so other orders are tried.
+            self.order = (
+                self.order[::-1] if attempt == 0 else self.problem.rng.sample(self.order, len(self.order))
+            )
+            self._completions.clear()
+        return [sizes for sizes in found if self.allows(sizes)]
+
+    def far(self, name: str, start: int, is_size: bool) -> list[list[int]]:
+        """Paths away from the first value: every integer for a while, then ever longer strides."""
+        reach = 16 if is_size else 64
+        offsets, offset = list(range(3, reach + 1)), reach
+        while offset < 10**9:
+            offset += offset // 4 if offset < 2000 else 3 * offset
+            offsets += [offset] if is_size else [offset, offset + 1]
+        upward = sorted({start + offset for offset in offsets} | {v for v in self.landmarks if v > start + 2})
+        paths = [upward, [2 * start - value for value in upward]]
+        return [path for path in paths if any(self.allows({name: value}) for value in path[:4])]
+
+    def around(self, known: Sizes) -> Sizes | None:
+        """The other integers at random: mostly small, and sometimes at the middle or end of their range."""
+        rng, self._limit = self.problem.rng, self.problem.spent + _MAX_WORK / 20
+        if not self.allows(known):
+            return None
+        pushed = max(map(abs, known.values()), default=0)
+        for name in self.order:
+            if name in known:
+                continue
+            values = self.values(name, known)
+            inside = [value for value in values if abs(value) <= max(pushed, 6)] or values
+            wishes = [
+                values[:1],
+                values[1:2],
+                values[1:3],
+                values[:4],
+                inside[len(inside) // 2 :][:1],
+                inside[-2:],
+                inside,
+            ]
+            wished = rng.choices(wishes, [2, 4, 2, 2, 3, 2, 1])[0] if name in self.problem.relevant else []
+            choices = (known | {name: value} for value in rng.sample(wished, len(wished)) + values)
+            extended = next(filter(self._completes, choices), None)
+            if extended is None:
+                return None
+            known = extended
+        return known

@@ -1,0 +1,189 @@
+"""Hands instances to the kernel, and keeps count of what it found."""
+
+from __future__ import annotations
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from proofs_check.kernel.failures import Budget, Failure, TooCostly
+from proofs_check.kernel.instance import Instance, Spectral, is_diagonal, plain
+from proofs_check.kernel.judge import PRECISIONS, THOROUGH, Judgement, Reading
+from proofs_check.kernel.numbers import Value, entries, is_matrix
+from proofs_check.language.tree import Expr
+from proofs_check.search.floats import is_equality, slack
+from proofs_check.search.problem import Problem
+
+_OUTCOMES_MEASURED = 64
+_THOROUGH_TIES = 12
+
+
+@dataclass(frozen=True)
+class Sighting:
+    instance: Instance
+    reading: Reading
+    gap: float = 0.0
+
+
+@dataclass
+class Record:
+    """All that was seen of one relation."""
+
+    relation: Expr
+    refuted: Sighting | None = None
+    undefined: Sighting | None = None
+    decided: int = 0
+    nontrivial: int = 0
+    undecided: int = 0
+    costly: Counter[str] = field(default_factory=Counter)
+    digits: int | None = None
+    sizes: dict[str, list[int]] = field(default_factory=dict)
+    gaps: list[float] = field(default_factory=list)  # At the instances that are not trivial.
+    closest: dict[bool, Sighting] = field(default_factory=dict)  # By whether the instance is not trivial.
+    attained: dict[bool, Sighting] = field(default_factory=dict)
+    loss: float = 0.0  # Its shares of the whole chain's gap, added up.
+
+    @property
+    def is_inequality(self) -> bool:
+        return self.relation.op not in ("=", "!=")
+
+
+@dataclass
+class Visit:
+    judgement: Judgement
+    nontrivial: bool = False
+    gaps: dict[int, float] = field(default_factory=dict)  # Of the inequalities that held with some room.
+
+    @property
+    def admissible(self) -> bool:
+        return self.judgement.admission.status == "holds"
+
+    @property
+    def costly(self) -> bool:
+        return all(reading.status == "costly" for reading in self.judgement.readings)
+
+
+class Ledger:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.records = [Record(relation) for relation in problem.relations]
+        self.admissible = 0
+        self.tried = 0
+        self._ties = 0
+        self._seen: set[str] = set()
+        self._draws = any(node.op == "draw" for node in problem.claim.nodes(*problem.relations))
+
+    @property
+    def open(self) -> list[int]:
+        return [place for place, record in enumerate(self.records) if record.refuted is None]
+
+    def judge(self, instance: Instance, relations: list[Expr], allowance: float | None = None) -> Judgement:
+        budget = Budget(allowance := allowance or self.problem.allowance)
+        precisions = THOROUGH if self._ties < _THOROUGH_TIES else PRECISIONS
+        judgement = self.problem.kernel.judge(instance, relations, budget, precisions)
+        self._ties += any(reading.digits or reading.status == "undecided" for reading in judgement.readings)
+        self.problem.spent += 50 + allowance - budget.left
+        return judgement
+
+    def visit(self, instance: Instance, allowance: float | None = None) -> Visit | None:
+        """Judge the open relations at a new instance; None if it was seen before, and so adds nothing."""
+        key = self._key(instance)
+        if key in self._seen or not self.open:
+            return None
+        places = self.open
+        visit = Visit(self.judge(instance, [self.records[place].relation for place in places], allowance))
+        if not visit.costly:
+            self._seen.add(key)
+        self.tried += 1
+        self.admissible += visit.admissible
+        visit.nontrivial = visit.admissible and self._nontrivial(instance, visit.judgement)
+        losses = {}
+        for place, reading in zip(places, visit.judgement.readings, strict=True):
+            record = self.records[place]
+            if reading.status == "holds":
+                self._count(record, instance, reading, visit.nontrivial)
+                if record.is_inequality:
+                    with suppress(Failure):
+                        losses[place] = self._measure(place, instance, reading, visit)
+            elif reading.status == "fails":
+                record.refuted = Sighting(instance, reading)
+            elif reading.status == "undefined":
+                record.undefined = record.undefined or Sighting(instance, reading)
+            elif reading.status == "undecided":
+                record.undecided += 1
+            elif reading.status == "costly":
+                record.costly[reading.cause] += 1
+        losses.pop(len(self.problem.claim.steps), None)
+        if visit.nontrivial and len(losses) > 1 and (total := sum(losses.values())) > 0:
+            for place, loss in losses.items():
+                self.records[place].loss += float(loss / total)
+        return visit
+
+    def refuse(self, error: TooCostly) -> Visit:
+        """Count an instance that was too large even to build."""
+        for record in self.records:
+            record.costly[str(error)] += 1
+        reading = Reading("costly", str(error))
+        return Visit(Judgement(reading, [reading]))
+
+    def _key(self, instance: Instance) -> str:
+        """Givens that the chain ignores do not make an instance new."""
+        parts: list[Value] = []
+        for given in self.problem.claim.givens:
+            if given.name in self.problem.relevant or not self.admissible:
+                value = instance[given.name]
+                parts += (
+                    value.vectors.entries() + value.values if isinstance(value, Spectral) else entries(value)
+                )
+        self.problem.spent += 10 + len(parts)
+        return " ".join(map(str, parts))
+
+    def _nontrivial(self, instance: Instance, judgement: Judgement) -> bool:
+        if judgement.drew_certainty or (self._draws and not judgement.drew):
+            return False
+        for given in self.problem.others:
+            if given.name in self.problem.shown and given.sizes:
+                value = plain(instance[given.name])
+                sizes = (value.nrows(), value.ncols())[: len(given.sizes)]
+                square = given.type != "diagonal" and value.nrows() == value.ncols()
+                if min(sizes) == 1 or (square and is_diagonal(value)):
+                    return False
+        return True
+
+    def _count(self, record: Record, instance: Instance, reading: Reading, nontrivial: bool) -> None:
+        record.decided += 1
+        record.nontrivial += nontrivial
+        if reading.digits:
+            record.digits = min(reading.digits, record.digits or reading.digits)
+        for name in self.problem.integers:
+            if name in self.problem.relevant:
+                value = int(instance[name].p)
+                low, high = record.sizes.get(name, (value, value))
+                record.sizes[name] = [min(low, value), max(high, value)]
+
+    def _measure(self, place: int, instance: Instance, reading: Reading, visit: Visit) -> Value:
+        """Note how near the sides came, and return how much the step gave away."""
+        record, sides = self.records[place], reading.sides
+        sides = sides[:: 1 + len(sides) // _OUTCOMES_MEASURED]
+        rows = sides[0][0].nrows() if is_matrix(sides[0][0]) else 0
+        self.problem.spent += len(sides) * (12 + (40 + 2 * rows * rows if rows else 0))
+        slacks = [slack(record.relation.op, *pair) for pair in sides]
+        nearest = min(range(len(sides)), key=lambda i: slacks[i].relative[0])
+        gap, pair = max(0.0, slacks[nearest].relative[0]), sides[nearest]
+        equal = gap < 1e-12 and (reading.digits is not None or is_equality(*pair))
+        # Zero against zero says nothing of a bound, unless zero is the bound.
+        against_zero = any(side.op in ("zero", "number") for side in record.relation.args)
+        telling = visit.nontrivial and (against_zero or not equal or bool(pair[0] != 0 * pair[0]))
+        sighting = Sighting(
+            instance, Reading("holds", sides=[pair], digits=reading.digits), 0.0 if equal else gap
+        )
+        if equal:
+            record.attained.setdefault(telling, sighting)
+        elif telling not in record.closest or gap < record.closest[telling].gap:
+            record.closest[telling] = sighting
+        if telling:
+            record.gaps.append(sighting.gap)
+        rooms = [x for found in slacks for x in found.relative if x > 1e-12]
+        if rooms:
+            visit.gaps[place] = min(rooms)
+        return sum(found.scale * sum(found.relative) for found in slacks) / len(slacks)

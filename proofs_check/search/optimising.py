@@ -1,0 +1,172 @@
+"""Minimises an inequality's relative slack in floating point, then rounds to rational instances."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+from flint import arb
+
+from proofs_check.kernel.failures import Failure, TooCostly
+from proofs_check.kernel.instance import Instance
+from proofs_check.kernel.numbers import Value, is_matrix
+from proofs_check.kernel.run import Run
+from proofs_check.kernel.tables import spread
+from proofs_check.language.tree import Expr
+from proofs_check.search.charts import Chart
+from proofs_check.search.floats import FLOATS, Array, magnitude, slack, to_array
+from proofs_check.search.problem import Problem
+
+MAX_PARAMETERS = 120
+_DENOMINATORS = (1, 3, 12, 100, 10**3, 10**5, 10**8, 10**12)
+# Strict hypotheses are kept this far from their boundary, so that rounding cannot cross it.
+_MARGIN = 1e-8
+_ZERO = 1e-11
+
+
+class _Stop(Exception):
+    pass
+
+
+class Descent:
+    """One run of SLSQP from one admissible instance, with the integers fixed."""
+
+    def __init__(self, problem: Problem, relation: Expr | None, start: Instance, work: float) -> None:
+        self.problem, self.relation, self.start = problem, relation, start
+        self.charts = {given.name: Chart(given, start[given.name]) for given in problem.free}
+        self.ends = np.cumsum([len(chart.start) for chart in self.charts.values()])
+        self.limit = problem.spent + work
+        # Without a fixed size, a homogeneous claim is met most easily by shrinking to zero.
+        self.keep_size = problem.rng.random() < 0.5
+        run = problem.run(start)
+        hypotheses = (h for h in problem.hypotheses if problem.mentions(h) & self.charts.keys())
+        self.atoms = [atom for h in hypotheses for atom in problem.atoms(h, run) if atom[0].op != "!="]
+        self.scales: dict[int, arb] = {}
+        self.skipped: int | None = None
+        self.seen: dict[bytes, tuple[float, Array, Array]] = {}
+        self.best: tuple[float, Array] | None = None
+
+    def _split(self, point: Array) -> Iterator[tuple[str, Chart, Array]]:
+        for (name, chart), end in zip(self.charts.items(), self.ends, strict=True):
+            yield name, chart, point[end - len(chart.start) : end]
+
+    def _sides(self, relation: Expr, run: Run, local: dict[str, Value]) -> list[Value]:
+        sides = [self.problem.value(side, run, local) for side in relation.args]
+        for side in sides:
+            if isinstance(side, Exception):
+                raise side
+        return sides
+
+    def _objective(self, run: Run) -> float:
+        if self.relation is None:
+            return -1.0
+        sides = self._sides(self.relation, run, {})
+        axes = run.tables.union(sides)
+        pairs = list(zip(*(spread(side, axes) for side in sides), strict=True))
+        if any(isinstance(side, Exception) for pair in pairs for side in pair):
+            raise Failure
+        self.problem.spent += len(pairs) * (60 if is_matrix(pairs[0][0]) else 10)
+        slacks = [slack(self.relation.op, *pair) for pair in pairs]
+        if any(side.op == "zero" or (side.op == "number" and not side.value) for side in self.relation.args):
+            # Against zero the relative slack is constant, so the starting size is the yardstick.
+            scale = self.scales.setdefault(-1, slacks[0].scale)
+            rooms = sorted(x * float(found.scale / scale) for found in slacks for x in found.relative)
+        else:
+            rooms = sorted(x for found in slacks for x in found.relative)
+        if self.skipped is None:
+            # Directions and outcomes that are always tight would hide the slope of the others.
+            self.skipped = min(sum(abs(x) < _ZERO for x in rooms), len(rooms) - 1)
+        return sum(rooms[: self.skipped + 1])
+
+    def _measure(self, point: Array) -> tuple[float, Array, Array]:
+        key = point.tobytes()
+        if key not in self.seen:
+            if self.problem.spent > self.limit or not np.isfinite(point).all():
+                raise _Stop
+            self.problem.spent += 120 + 60 * len(self.charts) + 3 * len(point) + 25 * len(self.atoms)
+            moved = {name: chart.floating(part, self.keep_size) for name, chart, part in self._split(point)}
+            run = self.problem.run(self.start | moved, FLOATS)
+            try:
+                equal, above = self._constraints(run)
+                self.seen[key] = (value := self._objective(run)), equal, above
+            except (Failure, TooCostly, RecursionError):
+                if not self.seen:
+                    raise _Stop from None
+                _, equal, above = next(iter(self.seen.values()))
+                return 10.0, equal + 1, above - 1
+            feasible = (np.abs(equal) < 1e-7).all() and (above > -1e-9).all()
+            if feasible and (self.best is None or value < self.best[0]):
+                self.best = value, point.copy()
+                if value < -1e-3:
+                    raise _Stop
+        return self.seen[key]
+
+    def _constraints(self, run: Run) -> tuple[Array, Array]:
+        equal: list[float] = []
+        above: list[float] = []
+        for place, (relation, local) in enumerate(self.atoms):
+            left, right = self._sides(relation, run, local)
+            size = magnitude(left).max(magnitude(right))
+            scale = self.scales.setdefault(place, size if size > _ZERO else arb(1))
+            if relation.op == "=":
+                equal += to_array(left - right, scale).ravel().tolist()
+            else:
+                room = slack(relation.op, left, right)
+                above += [
+                    x * float(room.scale / scale)
+                    - (_MARGIN if self.relation else 1e-5) * (len(relation.op) == 1)
+                    for x in room.relative
+                ]
+        return np.array(equal), np.array(above)
+
+    def descend(self) -> None:
+        from scipy.linalg import qr
+        from scipy.optimize import minimize
+
+        rng = self.problem.rng
+        bounds = [bound for chart in self.charts.values() for bound in chart.bounds]
+        start = np.concatenate([chart.start for chart in self.charts.values()])
+        # Structured instances are often stationary points, so the start is moved off them.
+        start = np.clip(start + [rng.gauss(0, 0.03) for _ in start], *np.array(bounds).T)
+        with suppress(_Stop, Failure, np.linalg.LinAlgError), warnings.catch_warnings(action="ignore"):
+            value, equal, above = self._measure(start)
+            constraints = [{"type": "ineq", "fun": lambda x: self._measure(x)[2]}] * bool(above.size)
+            if equal.size:
+                # SLSQP needs independent equalities.
+                jacobian = np.array([self._measure(x)[1] - equal for x in start + 1e-7 * np.eye(len(start))])
+                triangle, order = qr(jacobian / 1e-7, mode="r", pivoting=True)
+                kept = order[: int((np.abs(np.diag(triangle)) > 1e-5).sum())]
+                constraints += [{"type": "eq", "fun": lambda x: self._measure(x)[1][kept]}] * bool(kept.size)
+            unit = min(max(abs(value), 1e-4), 1.0)
+            options = {"maxiter": 60, "ftol": 1e-12}
+            minimize(
+                lambda x: self._measure(x)[0] / unit,
+                start,
+                method="SLSQP",
+                bounds=bounds,
+                constraints=constraints,
+                options=options,
+            )  # type: ignore[call-overload]
+
+    def rounded(self) -> Iterator[Instance]:
+        """The best point at ever finer rationals; only coarse ones unless it seems to be a counterexample."""
+        if self.best is None:
+            return
+        value, point = self.best
+        for denominator in _DENOMINATORS if value < -1e-14 else _DENOMINATORS[:5:2]:
+            self.problem.spent += 30 * len(point)
+            parts = self._split(point)
+            yield self.start | {
+                name: chart.rational(part, self.keep_size, denominator) for name, chart, part in parts
+            }
+
+
+def optimised(problem: Problem, relation: Expr | None, start: Instance, work: float) -> Iterator[Instance]:
+    """Rational instances near a local minimum of the slack; with no relation, near an admissible point."""
+    try:
+        descent = Descent(problem, relation, start, work)
+    except (Failure, OverflowError):
+        return
+    if 0 < descent.ends[-1] <= MAX_PARAMETERS:
+        descent.descend()
+        yield from descent.rounded()

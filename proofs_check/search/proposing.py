@@ -1,0 +1,197 @@
+"""Builds whole instances: fresh, resized or mutated, and then moved until they meet the hypotheses."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from flint import fmpq, fmpq_mat
+
+from moments.instances import identity, nearest_unit, reflection
+from proofs_check.kernel.instance import Instance, Spectral, type_fault
+from proofs_check.kernel.numbers import Value
+from proofs_check.kernel.run import Run
+from proofs_check.language.model import Given
+from proofs_check.language.tree import Expr, number
+from proofs_check.search.coordinates import eigenvalue_coordinates, entry_coordinates
+from proofs_check.search.integers import Sizes, as_instance
+from proofs_check.search.problem import Atom, Problem
+from proofs_check.search.solving import Solver
+from proofs_check.search.structured import Structured, rescaled, simplest, spectral
+
+_RIGID = ("unit", "orthogonal", "projector")
+_MAX_MOVES = 14
+
+
+class Proposer:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.rng = problem.rng
+        self.values = Structured(problem.rng, problem.constants)
+        self.solver = Solver(problem, self.values)
+        self._bystanders: dict[tuple[str, int, int], Value] = {}
+
+    def draw(self, given: Given, instance: Instance) -> Value:
+        rows, columns = self.problem.shapes(instance)[given.name]
+        self.problem.spent += 30 + rows * columns * (3 + rows / 8) + 8 * rows
+        others = {name: value for name, value in instance.items() if name != given.name}
+        return self.values.value(given, rows, columns, others)
+
+    def fresh(self, sizes: Sizes) -> Instance:
+        instance: Instance = as_instance(sizes)
+        for given in self.problem.others:
+            if given.name in self.problem.relevant:
+                instance[given.name] = self.draw(given, instance)
+            else:
+                key = (given.name, *self.problem.shapes(instance)[given.name])
+                instance[given.name] = self._bystanders.get(key) or simplest(given, *key[1:])
+        return instance
+
+    def remember(self, admissible: Instance) -> None:
+        """Givens that the chain ignores need only one admissible value at each size."""
+        for name, shape in self.problem.shapes(admissible).items():
+            if name not in self.problem.relevant:
+                self._bystanders[name, *shape] = admissible[name]
+
+    def resized(self, instance: Instance, sizes: Sizes) -> Instance:
+        """The same values at other integers: matrices are cut, or extended by repeating a part."""
+        moved: Instance = instance | as_instance(sizes)
+        before, after = self.problem.shapes(instance), self.problem.shapes(moved)
+        for given in self.problem.others:
+            if before[given.name] != after[given.name]:
+                value = self._resized(given, instance[given.name], *after[given.name])
+                moved[given.name] = value if self.fits(given, value, moved) else self.draw(given, moved)
+        return moved
+
+    def _resized(self, given: Given, value: Value, rows: int, columns: int) -> Value:
+        def picks(old: int, new: int) -> list[int]:
+            kept = self.rng.sample(range(old), min(old, new))
+            return sorted(kept + [self.rng.randrange(old) for _ in range(new - old)])
+
+        self.problem.spent += 20 + 2 * rows * columns
+        if isinstance(value, Spectral):
+            old = len(value.values)
+            vectors = identity(rows) if value.vectors == identity(old) else self.values.orthogonal(rows, {})
+            return Spectral(vectors, [value.values[i] for i in picks(old, rows)])
+        down = picks(value.nrows(), rows)
+        across = down if (value.nrows(), rows) == (value.ncols(), columns) else picks(value.ncols(), columns)
+        cut = fmpq_mat([[value[i, j] for j in across] for i in down])
+        return nearest_unit([float(x) for x in cut.entries()], 20) if given.type == "unit" and cut else cut
+
+    def fits(self, given: Given, value: Value | None, instance: Instance) -> bool:
+        rows, columns = self.problem.shapes(instance)[given.name]
+        self.problem.spent += 5 + rows * columns
+        return value is not None and not type_fault(given.type, value, rows, columns)
+
+    def mutated(self, instance: Instance) -> Instance:
+        if not self.problem.free:
+            return instance
+        given = self.rng.choice(self.problem.free)
+        value = self._nudged(given, instance[given.name]) if self.rng.random() < 0.7 else None
+        return instance | {
+            given.name: value if self.fits(given, value, instance) else self.draw(given, instance)
+        }
+
+    def _nudged(self, given: Given, value: Value) -> Value:
+        rng, values = self.rng, self.values
+        if given.type not in _RIGID and rng.random() < 0.3:
+            factor = rng.choice((values.fraction(), values.tiny(), fmpq(1, 2), fmpq(9, 10)))
+            return rescaled(value, factor ** rng.choice((1, -1)))
+        if given.type in _RIGID or (isinstance(value, Spectral) and rng.random() < 0.4):
+            frame = value.vectors if isinstance(value, Spectral) else value
+            normal = values.direction(frame.nrows())
+            near = [x + rng.randint(-1, 1) * fmpq(1, rng.choice((2, 10))) for x in normal]
+            turned = rng.choice(
+                (reflection(normal) * reflection(near) * frame, values.orthogonal(frame.nrows(), {}) * frame)
+            )
+            self.problem.spent += 10 * frame.nrows() ** 2
+            return Spectral(turned, value.values) if isinstance(value, Spectral) else turned
+        chart = (
+            eigenvalue_coordinates(value)
+            if isinstance(value, Spectral)
+            else entry_coordinates(given.type, value)
+        )
+        point, place = list(chart.point), rng.randrange(len(chart.point))
+        x = point[place]
+        point[place] = rng.choice(
+            (fmpq(0), -x, 2 * x, x / 2, rng.choice(point), max(point), x + values.number() / 10)
+        )
+        return spectral(value.vectors, point) if isinstance(value, Spectral) else chart.build(point)
+
+    @cached_property
+    def edges(self) -> list[Expr]:
+        """Relations whose boundary is worth standing on: hypotheses, vanishing divisors and the steps."""
+        problem, evaluator = self.problem, self.problem.kernel.evaluator
+        poles = [
+            Expr("=", (node.args[-1], number(0)))
+            for node in problem.claim.nodes(*problem.relations)
+            if (node.op == "div" or node.name in ("log", "sqrt"))
+            and node.args
+            and not evaluator.free(node.args[-1])
+        ]
+        steps = [
+            Expr("=", relation.args) for relation in problem.relations if relation.op in ("!=", "<", ">")
+        ]
+        movable = {given.name for given in problem.free}
+        candidates = dict.fromkeys([*problem.hypotheses, *poles, *steps])
+        return [
+            c
+            for c in candidates
+            if problem.mentions(c) & movable and not evaluator.is_random(c) and (c.op != "!=")
+        ]
+
+    def on_an_edge(self, instance: Instance) -> Instance:
+        if not self.edges:
+            return instance
+        run = self.problem.run(instance)
+        atoms = list(self.problem.atoms(self.rng.choice(self.edges), run))
+        return self._moved([self.rng.choice(atoms)], instance, run, (), edge=True) if atoms else instance
+
+    def admitted(self, instance: Instance, pinned: Collection[str] = ()) -> Instance:
+        """The instance, moved towards the hypotheses. The kernel says whether it got there."""
+        problem = self.problem
+        for _ in range(_MAX_MOVES):
+            run = problem.run(instance)
+            truths = ((hypothesis, problem.value(hypothesis, run)) for hypothesis in problem.hypotheses)
+            broken, truth = next(((h, truth) for h, truth in truths if truth is not True), (None, True))
+            if broken is None or truth is not False or not self._movable(broken, pinned):
+                break
+            failing = [
+                atom for atom in problem.atoms(broken, run) if problem.value(atom[0], run, atom[1]) is False
+            ]
+            instance = self._moved(failing or [(broken, {})], instance, run, pinned, edge=False)
+        return instance
+
+    def _movable(self, condition: Expr, pinned: Collection[str]) -> list[Given]:
+        named = self.problem.mentions(condition)
+        return [given for given in self.problem.others if given.name in named and given.name not in pinned]
+
+    def _moved(
+        self, goals: list[Atom], instance: Instance, run: Run, pinned: Collection[str], edge: bool
+    ) -> Instance:
+        problem, rng = self.problem, self.rng
+        goal = goals[0][0]
+        movable = self._movable(goal, pinned)
+        if not movable:
+            return instance
+        # Later givens are usually stated in terms of earlier ones.
+        given = rng.choices(
+            movable, [3**place for place in range(len(movable))] if len(movable) < 20 else None
+        )[0]
+        value = None
+        if goal.args[1:] and not goal.args[0].is_condition and goal.op != "!=" and rng.random() < 0.85:
+            standing = [
+                a
+                for h in problem.hypotheses
+                if given.name in problem.mentions(h)
+                for a in problem.atoms(h, run)
+            ]
+            equalities = [atom for atom in standing if atom[0].op == "="]
+            flat = goal.op == "=" or (
+                goal.op in ("<=", ">=") and (edge or rng.random() < 0.2 + 0.4 * bool(equalities))
+            )
+            if flat and given.type not in ("real", "orthogonal", "projector") and rng.random() < 0.8:
+                value = self.solver.project([*goals, *equalities], given, instance)
+            if value is None and given.type not in _RIGID:
+                value = self.solver.along_a_line([goals[0], *standing], given, instance, edge)
+        if self.fits(given, value, instance):
+            return instance | {given.name: value}
+        return instance if edge else instance | {given.name: self.draw(given, instance)}

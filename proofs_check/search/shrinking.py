@@ -1,0 +1,147 @@
+"""Makes a counterexample plain: smaller integers first, then shorter numbers.
+
+Every change is kept only if the kernel gives the same status again.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from flint import fmpq
+
+from proofs_check.kernel.failures import Failure, TooCostly
+from proofs_check.kernel.instance import Instance, Spectral, plain
+from proofs_check.kernel.numbers import Value, entries
+from proofs_check.language.model import Given
+from proofs_check.language.tree import Expr
+from proofs_check.search.charts import Chart
+from proofs_check.search.coordinates import eigenvalue_coordinates, entry_coordinates
+from proofs_check.search.integers import Integers, Sizes
+from proofs_check.search.ledger import Ledger, Sighting
+from proofs_check.search.proposing import Proposer
+from proofs_check.search.structured import rescaled, simplest, spectral
+
+_DENOMINATORS = (1, 2, 3, 5, 10, 30, 100, 300, 1000, 10**4, 10**6)
+
+
+def _length(given: Given, value: Value) -> int:
+    numbers = entries(plain(value))
+    if given.eigenpairs and not isinstance(value, Spectral):
+        return 10**6 + _digits(numbers)  # Rational eigenpairs are worth longer entries.
+    return _digits(numbers + (value.values + value.vectors.entries() if given.eigenpairs else []))
+
+
+def _digits(numbers: list[fmpq]) -> int:
+    return sum(2 * (x.p.bit_length() + x.q.bit_length()) + int(x < 0) for x in numbers)
+
+
+class Shrinker:
+    def __init__(self, proposer: Proposer, ledger: Ledger, integers: Integers, small: list[Sizes]) -> None:
+        self.problem, self.proposer, self.ledger = proposer.problem, proposer, ledger
+        self.integers, self.small = integers, small
+
+    def _sizes(self, instance: Instance) -> Sizes:
+        return {name: int(instance[name].p) for name in self.problem.integers}
+
+    def _complexity(self, instance: Instance) -> tuple[int, int]:
+        lengths = (_length(given, instance[given.name]) for given in self.problem.others)
+        return sum(map(abs, self._sizes(instance).values())), sum(lengths)
+
+    def shrink(self, relation: Expr, sighting: Sighting, work: float) -> Sighting:
+        self.best, self.score = sighting, self._complexity(sighting.instance)
+        self.proposer.values.generic = False
+        for moves in (self._smaller_integers, self._plainer_values):
+            limit, before = self.problem.spent + work / 2, None
+            while before != self.score and self.problem.spent < limit:
+                before = self.score
+                for candidate in moves():
+                    with suppress(Failure, TooCostly):
+                        self._consider(relation, candidate)
+                    if self.problem.spent > limit:
+                        break
+        return self.best
+
+    def _consider(self, relation: Expr, candidate: Instance) -> None:
+        self.problem.spent += 30
+        if self._complexity(candidate) >= self.score:
+            return
+        judgement = self.ledger.judge(candidate, [relation])
+        if judgement.broken is not None and judgement.admission.status == "inadmissible":
+            candidate = self.proposer.admitted(candidate)
+            judgement = self.ledger.judge(candidate, [relation])
+        reading = judgement.readings[0]
+        if reading.status == self.best.reading.status and (score := self._complexity(candidate)) < self.score:
+            self.best, self.score = Sighting(candidate, reading), score
+
+    def _smaller_integers(self) -> Iterator[Instance]:
+        for name in self.problem.integers:
+            stride = abs(self._sizes(self.best.instance)[name])
+            while stride:
+                sizes, before = self._sizes(self.best.instance), self.score
+                sizes[name] -= stride if sizes[name] > 0 else -stride
+                for lowered in [sizes, *(self.integers.around({name: sizes[name]}) for _ in range(2))]:
+                    if lowered and self.integers.allows(lowered):
+                        yield from self._at(lowered, tries=1)
+                if self.score == before or stride > abs(sizes[name]):
+                    stride = 2 if stride == 3 else stride // 2  # Some claims fail at odd values only.
+        for sizes in self.small:
+            yield from self._at(sizes, tries=12)
+
+    def _at(self, sizes: Sizes, tries: int) -> Iterator[Instance]:
+        for attempt in range(tries if self.problem.free else 1):
+            if sum(map(abs, sizes.values())) >= self.score[0]:
+                return
+            self.proposer.values.plain = attempt % 2 == 0
+            with suppress(Failure, TooCostly):
+                yield (
+                    self.proposer.fresh(sizes)
+                    if attempt > 1
+                    else self.proposer.resized(self.best.instance, sizes)
+                )
+
+    def _plainer_values(self) -> Iterator[Instance]:
+        self.proposer.values.plain = True
+        for _ in range(25 * bool(self.problem.free)):
+            yield self.proposer.fresh(self._sizes(self.best.instance))
+        for denominator in _DENOMINATORS:
+            with suppress(Failure, OverflowError):
+                instance = self.best.instance
+                yield instance | {
+                    g.name: self._rounded(g, instance[g.name], denominator) for g in self.problem.free
+                }
+        for given in self.problem.others:
+            for value in self._simpler(given):
+                if self.proposer.fits(given, value, self.best.instance):
+                    yield self.best.instance | {given.name: value}
+
+    def _rounded(self, given: Given, value: Value, denominator: int) -> Value:
+        chart = Chart(given, value)
+        self.problem.spent += 60 + 25 * len(chart.start)
+        return chart.rational(chart.start, keep_size=False, denominator=denominator)
+
+    def _simpler(self, given: Given) -> Iterator[Value]:
+        def current() -> Value:
+            return self.best.instance[given.name]
+
+        yield simplest(given, *self.problem.shapes(self.best.instance)[given.name])
+        for _ in range(12):
+            yield self.proposer.draw(given, self.best.instance)
+        for denominator in _DENOMINATORS:
+            with suppress(Failure, OverflowError):
+                yield self._rounded(given, current(), denominator)
+        if top := max(map(abs, current().values if isinstance(current(), Spectral) else entries(current()))):
+            yield rescaled(current(), 1 / top)
+        if given.sizes:
+            yield rescaled(current(), fmpq(plain(current()).numer_denom()[1]))
+        for factor in (10**6, 1000, 10, 2):
+            yield rescaled(current(), fmpq(factor))
+            yield rescaled(current(), fmpq(1, factor))
+        for place in range(40):
+            value = current()
+            in_basis = isinstance(value, Spectral)
+            chart = eigenvalue_coordinates(value) if in_basis else entry_coordinates(given.type, value)
+            if place >= len(chart.point):
+                break
+            x = chart.point[place]
+            for short in dict.fromkeys((fmpq(x.floor()), fmpq(x.ceil()), abs(x), fmpq(2), fmpq(1), fmpq(0))):
+                point = [*chart.point[:place], short, *chart.point[place + 1 :]]
+                yield spectral(value.vectors, point) if in_basis else chart.build(point)

@@ -1,0 +1,195 @@
+"""Moves one given so that relations hold by construction, in exact arithmetic.
+
+Relations are probed through the evaluator, so anything affine is found however it is written.
+"""
+
+from collections.abc import Callable, Sequence
+
+from flint import fmpq, fmpq_mat
+
+from moments.instances import column, diagonal, identity, reflection
+from proofs_check.kernel.instance import Instance, Spectral
+from proofs_check.kernel.judge import EXACT
+from proofs_check.kernel.numbers import Value, entries
+from proofs_check.kernel.spectra import square_root
+from proofs_check.language.model import Given
+from proofs_check.search.coordinates import Coordinates, eigenvalue_coordinates, entry_coordinates
+from proofs_check.search.problem import Atom, Problem
+from proofs_check.search.structured import SPECTRAL, Structured, is_positive
+
+_MAX_COORDINATES = 150
+Residual = list[fmpq] | None
+
+
+class Solver:
+    def __init__(self, problem: Problem, values: Structured) -> None:
+        self.problem = problem
+        self.values = values
+        self.rng = problem.rng
+
+    def _residuals(self, atoms: Sequence[Atom], instance: Instance) -> list[Residual]:
+        """Left minus right, where that is rational. Lengths are compared by their squares."""
+        run, found = self.problem.run(instance), []
+        for relation, local in atoms:
+            squared = any(map(self.problem.kernel.evaluator.is_root, relation.args))
+            left, right = (self.problem.value(side, run, local, squared) for side in relation.args)
+            found.append(entries(left - right) if {type(left), type(right)} <= {fmpq, fmpq_mat} else None)
+        self.problem.spent += 15 + sum(len(residual or ()) for residual in found)
+        return found
+
+    def project(self, atoms: Sequence[Atom], given: Given, instance: Instance) -> Value | None:
+        """The nearest value that makes equalities of the atoms that are affine in it.
+
+        The nearest point keeps a matrix semidefinite under commutation and null-vector constraints.
+        """
+        value = instance[given.name]
+        in_basis = isinstance(value, Spectral) and self.rng.random() < (0.7 if given.eigenpairs else 0.3)
+        chart = eigenvalue_coordinates(value) if in_basis else entry_coordinates(given.type, value)
+        if len(chart.point) > _MAX_COORDINATES:
+            return None
+        system = self._linear_system(atoms, chart, lambda moved: instance | {given.name: moved})
+        if system is None:
+            return None
+        jacobian, residual = system
+        metric = diagonal([fmpq(1, weight) for weight in chart.weights])
+        self.problem.spent += 50 + jacobian.nrows() ** 2 * jacobian.ncols() / 4
+        back = metric * jacobian.transpose() * EXACT.pseudo_inverse(jacobian * metric * jacobian.transpose())
+        point = column(chart.point) - back * residual
+        if given.type == "unit":
+            return self._on_sphere(point, identity(point.nrows()) - back * jacobian)
+        return _in_order(given, value, chart.build(point.entries()))
+
+    def _linear_system(
+        self, atoms: Sequence[Atom], chart: Coordinates, at: Callable[[Value], Instance]
+    ) -> tuple[fmpq_mat, fmpq_mat] | None:
+        def probe(chosen: Sequence[Atom], step: Sequence[int]) -> list[Residual]:
+            self.problem.spent += 2 * len(step)
+            return self._residuals(
+                chosen, at(chart.build([x + s for x, s in zip(chart.point, step, strict=True)]))
+            )
+
+        count = len(chart.point)
+        step = [self.rng.randint(1, 9) for _ in range(count)]
+        line = zip(*(probe(atoms, [k * s for s in step]) for k in range(3)), strict=True)
+        affine = [
+            atom
+            for atom, (a, b, c) in zip(atoms, line, strict=True)
+            if a and b and c and all(x - 2 * y + z == 0 for x, y, z in zip(a, b, c, strict=True))
+        ]
+        if not affine or affine[0] is not atoms[0]:
+            return None
+        probes = [probe(affine, [int(i == k) for i in range(count)]) for k in range(-1, count)]
+        if any(None in residuals for residuals in probes):
+            return None
+        base, *moved = ([x for residual in residuals for x in residual or ()] for residuals in probes)
+        if len(base) > _MAX_COORDINATES * 2:
+            return None
+        return fmpq_mat([[row[i] - x for row in moved] for i, x in enumerate(base)]), column(base)
+
+    def _on_sphere(self, point: fmpq_mat, null: fmpq_mat) -> fmpq_mat | None:
+        """A rational unit vector in point + range(null), if one turns up."""
+        n = point.nrows()
+        centre = point - null * point
+        room = 1 - (centre.transpose() * centre)[0, 0]
+        if room <= 0:
+            return centre if room == 0 else None
+        for attempt in range(40):
+            self.problem.spent += 10 + 2 * n
+            direction = null * (
+                point if attempt == 0 else column([self.rng.randint(-3, 3) for _ in range(n)])
+            )
+            square = (direction.transpose() * direction)[0, 0]
+            if square and type(stretch := square_root(room / square)) is fmpq:
+                turn = reflection((null * column(self.values.direction(n))).entries())
+                return centre + turn * direction * stretch
+        return None
+
+    def along_a_line(
+        self, atoms: Sequence[Atom], given: Given, instance: Instance, edge: bool
+    ) -> Value | None:
+        """Move along one line to where the scalar atoms hold; with `edge`, to where the first just does."""
+        value, rng = instance[given.name], self.rng
+        chart = (
+            eigenvalue_coordinates(value)
+            if isinstance(value, Spectral)
+            else entry_coordinates(given.type, value)
+        )
+        count = len(chart.point)
+        axis = rng.choice((0, min(1, count - 1), count - 1, rng.randrange(count)))
+        shift = (
+            entry_coordinates(given.type, identity(value.nrows())).point
+            if _is_plain_symmetric(given, value)
+            else [fmpq(1)] * count
+        )
+        # The parameter is the entry itself, a scale, or a shift, so that short values give short numbers.
+        origin, direction = rng.choice(
+            [
+                (
+                    [x * int(i != axis) for i, x in enumerate(chart.point)],
+                    [fmpq(int(i == axis)) for i in range(count)],
+                ),
+                *[([fmpq(0)] * count, chart.point), (chart.point, shift)] * (count > 1),
+            ]
+        )
+
+        def at(s: fmpq) -> Value:
+            self.problem.spent += 2 * count
+            return chart.build([x + s * d for x, d in zip(origin, direction, strict=True)])
+
+        samples = zip(
+            *(self._residuals(atoms, instance | {given.name: at(fmpq(s))}) for s in (1, 2, 3)), strict=True
+        )
+        low: list[fmpq] = [fmpq(0)] if is_positive(given.type) and origin != chart.point else []
+        high: list[fmpq] = []
+        for atom, (a, b, c) in zip(atoms, samples, strict=True):
+            if not (a and b and c) or (len(a) > 1 and atom[0].op != "=") or atom[0].op == "!=":
+                continue
+            entry = max(range(len(a)), key=lambda i: abs(a[i]) + abs(b[i]))
+            if atom is atoms[0] and (edge or atom[0].op == "="):
+                roots = _rational_roots(a[entry], b[entry], c[entry])
+                if not roots:
+                    return None
+                nudge = self.values.tiny() * rng.choice((1, -1)) if atom[0].op in ("<", ">") else 0
+                root = rng.choice(roots)
+                return _in_order(given, value, at(root + nudge * (abs(root) or 1)))
+            if atom[0].op != "=" and a[0] != b[0] and a[0] - 2 * b[0] + c[0] == 0:
+                (high if (b[0] > a[0]) == (atom[0].op[0] == "<") else low).append(1 - a[0] / (b[0] - a[0]))
+        return _in_order(given, value, at(self._within(max(low, default=None), min(high, default=None))))
+
+    def _within(self, low: fmpq | None, high: fmpq | None) -> fmpq:
+        rng, values = self.rng, self.values
+        if low is not None and high is not None:
+            part = rng.choice(
+                (0, 1, values.tiny(), 1 - values.tiny(), *(values.fraction() for _ in range(3)))
+            )
+            return low + (high - low) * part
+        end = high if low is None else low
+        if end is None:
+            return values.real()
+        distance = rng.choice((0, abs(values.real()), abs(values.real()), abs(end) * values.fraction()))
+        return end - distance if low is None else end + distance
+
+
+def _is_plain_symmetric(given: Given, value: Value) -> bool:
+    return given.type in SPECTRAL and not isinstance(value, Spectral)
+
+
+def _rational_roots(at_1: fmpq, at_2: fmpq, at_3: fmpq) -> list[fmpq]:
+    """Of the quadratic through these values."""
+    a = (at_1 - 2 * at_2 + at_3) / 2
+    b = at_2 - at_1 - 3 * a
+    c = at_1 - a - b
+    if a == 0:
+        return [-c / b] if b else []
+    root: Value = square_root(b * b - 4 * a * c) if b * b >= 4 * a * c else None
+    return [(sign * root - b) / (2 * a) for sign in (1, -1)] if type(root) is fmpq else []
+
+
+def _in_order(given: Given, old: Value, new: Value) -> Value:
+    """Eigenvalues that were moved stay put, and push their neighbours to keep the order."""
+    if not isinstance(new, Spectral):
+        return new
+    values = [max(x, fmpq(0)) if is_positive(given.type) else x for x in new.values]
+    for k in (k for k, x in enumerate(new.values) if x != old.values[k]):
+        values = [max(x, values[k]) if i < k else min(x, values[k]) for i, x in enumerate(values)]
+    return Spectral(new.vectors, values)

@@ -1,0 +1,133 @@
+"""Issues the verdicts on one claim, from what the kernel decided and what the prover proved."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from statistics import median
+
+from proofs_check import prover
+from proofs_check.errors import Contradiction
+from proofs_check.language.model import VERDICTS, Claim, Example, Verdict
+from proofs_check.language.printing import text
+from proofs_check.language.tree import conjuncts
+from proofs_check.results import Evidence, Finding, Proof, StepResult, Tightness
+from proofs_check.search.campaign import ENOUGH, Campaign
+from proofs_check.search.ledger import Record, Sighting
+from proofs_check.verifying.options import Options
+from proofs_check.verifying.witnesses import witness
+
+# A gap below this counts as approaching equality.
+NEAR = 1e-3
+
+
+def examine(
+    claim: Claim, options: Options, proved: Collection[str] = (), remembered: Iterable[Example] = ()
+) -> Finding:
+    """`proved` names the cited claims that are proved; `remembered` holds earlier counterexamples."""
+    campaign = Campaign(claim, options.effort, options.seed)
+    records = campaign.ledger.records
+    campaign.begin(remembered)
+    broken = [place for place, record in enumerate(records) if record.refuted or record.undefined]
+    proofs = prover.prove(claim, proved, skip=broken) if len(broken) < len(records) else []
+    proofs = proofs[: len(records)] or [Proof(False)] * len(records)
+    # A proved step is still searched, but a short search is enough to catch a fault in the prover.
+    unproved = [place for place in campaign.ledger.open if not proofs[place].proved]
+    campaign.finish(1 if unproved else 0.3 if any(record.is_inequality for record in records) else 0.05)
+    empty = "" if campaign.ledger.admissible else _why_empty(campaign)
+    results = [_result(campaign, record, proof, empty) for record, proof in zip(records, proofs, strict=True)]
+    steps, ends = tuple(results[: len(claim.steps)]), results[-1]
+    verdict: Verdict = min((step.verdict for step in steps), key=VERDICTS.index)
+    if verdict not in ("refuted", "undefined") and ends.verdict in ("refuted", "undefined"):
+        verdict = ends.verdict
+    losses = [record.loss for record in records[: len(steps)]]
+    holds = verdict in ("tested", "proved")
+    return Finding(
+        verdict,
+        steps,
+        ends,
+        loses_most=1 + losses.index(max(losses)) if holds and any(losses) else None,
+        needed=_needed(claim, options) if options.hypotheses and holds else None,
+        remarks=tuple(dict.fromkeys(campaign.remarks)),
+    )
+
+
+def _why_empty(campaign: Campaign) -> str:
+    """Why the claim is vacuous; empty if that is not known."""
+    record = campaign.ledger.records[0]
+    if not record.undefined and prover.contradictory(campaign.problem.claim):
+        return "the hypotheses are proved contradictory"
+    if campaign.starved or record.undecided:
+        return ""
+    tried = (
+        f"none of {campaign.ledger.tried:,} instances"
+        if campaign.ledger.tried
+        else "no choice of the integers"
+    )
+    return f"{tried} met the hypotheses, which were not proved contradictory; an `example` can supply one"
+
+
+def _result(campaign: Campaign, record: Record, proof: Proof, empty: str) -> StepResult:
+    claim, relation = campaign.problem.claim, record.relation
+    evidence = Evidence(record.decided, record.nontrivial, record.undecided, record.sizes, record.digits)
+    result = StepResult(text(relation), "tested", evidence=evidence)
+    if sighting := record.refuted or record.undefined:
+        shown = witness(claim, relation, sighting.instance, sighting.reading)
+        if proof.proved:
+            raise Contradiction(
+                f"`{result.statement}` in {claim.id} was proved, but fails at `{shown.example}`"
+            )
+        if not record.refuted:
+            return replace(result, verdict="undefined", witness=shown)
+        correction = prover.correction(claim, relation) if relation.op == "=" else None
+        return replace(result, verdict="refuted", witness=shown, correction=correction)
+    if empty:
+        return replace(result, verdict="vacuous", reason=empty)
+    if not (proof.proved and campaign.ledger.admissible) and (reason := _too_little(campaign, record)):
+        return replace(result, verdict="unchecked", reason=reason)
+    verdict: Verdict = "proved" if proof.proved else "tested"
+    return replace(result, verdict=verdict, proof=proof, tightness=_tightness(claim, record))
+
+
+def _too_little(campaign: Campaign, record: Record) -> str:
+    """Why the decided instances mean nothing; empty if they do."""
+    few = record.decided < ENOUGH
+    only = f"; only {record.decided} instance(s) were decided" if record.decided else ""
+    if record.costly and (not record.decided or (campaign.starved and (few or not record.nontrivial))):
+        causes = sorted(record.costly, key=lambda cause: ("outcomes" not in cause, -record.costly[cause]))
+        return causes[0] + (only if few else "; only trivial instances were decided")
+    if record.undecided and few:
+        return f"irrational values could not be told apart at {record.undecided:,} instance(s){only}"
+    if few and not record.decided:
+        return "no instance was decided"
+    return ""
+
+
+def _tightness(claim: Claim, record: Record) -> Tightness | None:
+    # Trivial instances speak only where there are no others.
+    telling = bool(record.gaps)
+    sighting: Sighting | None = record.attained.get(telling) or record.closest.get(telling)
+    if sighting is None:
+        return None
+    attained = telling in record.attained
+    return Tightness(
+        "attained" if attained else "approached" if sighting.gap < NEAR else "loose",
+        sighting.gap,
+        witness(claim, record.relation, sighting.instance, sighting.reading),
+        typical_gap=median(record.gaps) if telling else None,
+        only_trivially=False in record.attained and True not in record.attained,
+    )
+
+
+def _needed(claim: Claim, options: Options) -> dict[str, str | None]:
+    """For each hypothesis, an example that breaks the claim without it, if the search finds one."""
+    hypotheses = conjuncts(claim.hypotheses)
+    found: dict[str, str | None] = {}
+    for place, hypothesis in enumerate(hypotheses):
+        weakened = replace(claim, hypotheses=(*hypotheses[:place], *hypotheses[place + 1 :]), examples=())
+        campaign = Campaign(weakened, options.effort, options.seed)
+        campaign.begin()
+        records = campaign.ledger.records
+        campaign.finish(0.01 if any(record.refuted or record.undefined for record in records) else 1)
+        broken = ((r.relation, s) for r in records if (s := r.refuted or r.undefined))
+        examples = (witness(weakened, relation, s.instance, s.reading).example for relation, s in broken)
+        found[text(hypothesis)] = next(examples, None)
+    return found

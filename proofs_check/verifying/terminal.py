@@ -1,0 +1,77 @@
+"""Verdicts as lines of plain text."""
+
+from collections.abc import Iterator
+
+from proofs_check.language.printing import statement_text
+from proofs_check.results import StepResult
+from proofs_check.verifying.outcome import Checked
+from proofs_check.verifying.wording import evidence_text, scope_text, step_text, tightness_text
+
+
+def printable(line: str) -> str:
+    """A title must not be able to move the cursor or recolour the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in line)
+
+
+def headline(checked: Checked) -> str:
+    expect = checked.claim.expect
+    remark = ""
+    if expect and not checked.passed:
+        remark = f"  [FAILED: {statement_text(expect)}]"
+    elif checked.passed and checked.verdict not in ("tested", "proved"):
+        remark = "  [as expected]"
+    return printable(f"{checked.verdict:<9}  {checked.id}  {checked.claim.title}".rstrip() + remark)
+
+
+def details(checked: Checked, explain: bool = False) -> Iterator[str]:
+    """The lines under the headline: what a reader must know, or with `explain`, all that is known."""
+    finding, several = checked.finding, len(checked.finding.steps) > 1
+    worst = next((place for place, step in enumerate(finding.steps) if step.verdict == finding.verdict), None)
+    for place, (step, result) in enumerate(zip(checked.claim.steps, finding.steps, strict=True)):
+        label = f"step {place + 1}" if several else "the claim"
+        if explain or (place == worst and result.witness):
+            where = step.relation.position
+            yield f"{label} is {result.verdict} ({where.file}:{where.line}): {result.statement}"
+            yield from (f"  {line}" for line in _step_lines(result, explain))
+        elif result.verdict != "proved" and (place == worst or (not checked.passed and result.witness)):
+            yield f"{label} is {result.verdict}: " * several + step_text(result)
+            if result.proof and result.proof.obstacle:
+                yield f"not proved: {result.proof.obstacle}"
+    if scope := scope_text(finding):
+        yield scope
+    if several and (explain or worst is None):
+        yield f"the two ends are {finding.ends.verdict}: {finding.ends.statement}"
+        yield from (f"  {line}" for line in _step_lines(finding.ends, explain))
+    if explain and finding.loses_most:
+        yield f"step {finding.loses_most} lost the most, on average over the instances seen"
+    for hypothesis, example in (finding.needed or {}).items():
+        yield f"needs {hypothesis}: {example}" if example else f"no counterexample found without {hypothesis}"
+    yield from finding.remarks
+
+
+def _step_lines(result: StepResult, explain: bool) -> Iterator[str]:
+    if witness := result.witness:
+        yield witness.example
+        if witness.left:
+            yield f"left:  {witness.left}"
+            yield f"right: {witness.right}"
+    if said := step_text(result):
+        yield said
+    if correction := result.correction:
+        for term, left, right in correction.differences[: None if explain else 6]:
+            yield f"the coefficient of {term} is {left} on the left and {right} on the right"
+        yield f"true with the right side {correction.right_side}"
+    if result.proof:
+        yield from result.proof.lines
+        if result.proof.proved:
+            yield f"also searched: {evidence_text(result.evidence)}"
+        elif result.proof.obstacle:
+            yield f"not proved: {result.proof.obstacle}"
+    if tightness := result.tightness:
+        yield f"tightness, as evidence only: {tightness_text(tightness)}"
+        if tightness.witness:
+            yield f"  {tightness.witness.example}"
+
+
+def describe(checked: Checked, explain: bool = False) -> str:
+    return "\n".join([headline(checked), *(f"    {printable(line)}" for line in details(checked, explain))])

@@ -1,0 +1,112 @@
+"""Instances and values, written out exactly."""
+
+from typing import Any
+
+from flint import arb, ctx, fmpq, fmpq_mat
+
+from proofs_check.kernel.failures import Failure, TooCostly
+from proofs_check.kernel.instance import Instance, Spectral, is_diagonal, plain
+from proofs_check.kernel.judge import Reading
+from proofs_check.kernel.numbers import Value, entries, is_matrix, to_ball
+from proofs_check.kernel.spectra import eigenpairs, extreme_eigenvalue, midpoint
+from proofs_check.language.model import Claim, Given
+from proofs_check.language.tree import Expr
+from proofs_check.results import Witness
+
+_MAX_EXACT = 600  # Characters. Longer values are shown rounded, and marked as such.
+
+
+def literal(value: Value) -> str:
+    """In the claims language, if the value is rational."""
+    if not is_matrix(value):
+        return str(value) if type(value) is fmpq else _rounded(value)
+    rows = [", ".join(map(literal, row)) for row in value.tolist()]
+    if value.ncols() == 1:
+        return f"[{', '.join(rows)}]"
+    return f"[{'; '.join(rows)}]" + "'" * (len(rows) == 1)
+
+
+def _rounded(value: Value, digits: int = 12) -> str:
+    return str(arb(value).mid().str(digits, radius=False))
+
+
+def shown(value: Value) -> str:
+    if type(value) in (fmpq, fmpq_mat) and len(exact := literal(value)) <= _MAX_EXACT:
+        return exact
+    if len(entries(value)) > 144:
+        return f"a {value.nrows()} x {value.ncols()} matrix"
+    return f"about {literal(to_ball(value))}"
+
+
+def _data(value: Value, as_list: bool = False) -> Any:
+    if is_matrix(value):
+        return (
+            [_data(x) for x in value.entries()]
+            if as_list
+            else [[_data(x) for x in row] for row in value.tolist()]
+        )
+    return str(value) if type(value) is fmpq else [str(midpoint(value.lower())), str(midpoint(value.upper()))]
+
+
+def _named_values(given: Given, value: Value) -> dict[str, Value]:
+    named = {given.name: plain(value)}
+    if given.eigenpairs:
+        if isinstance(value, Spectral):
+            values, vectors = value.values, value.vectors.transpose().tolist()
+        else:
+            values, columns = eigenpairs(value)
+            vectors = [column.entries() for column in columns]
+        named |= dict(zip(given.eigenpairs, (values, vectors), strict=True))
+    return named
+
+
+def witness(claim: Claim, relation: Expr, instance: Instance, reading: Reading) -> Witness:
+    """Irrational eigenpairs are enclosed in the data, and left to be recomputed in the `example` line."""
+    data: dict[str, Any] = {}
+    settings = []
+    with ctx.workprec(256):
+        for given in claim.givens:
+            named = _named_values(given, instance[given.name])
+            data[given.name] = _data(named[given.name], as_list=given.type in ("vector", "unit"))
+            settings.append(f"{given.name} = {literal(named[given.name])}")
+            if given.eigenpairs:
+                lam, v = given.eigenpairs
+                data[lam] = [_data(x) for x in named[lam]]
+                if all(type(x) is fmpq for x in named[lam]):
+                    settings.append(f"{lam} = {literal(fmpq_mat([[x] for x in named[lam]]))}")
+                rational = all(type(x) is fmpq for row in named[v] for x in row)
+                if rational:
+                    settings.append(f"{v} = {literal(fmpq_mat(named[v]))}")
+                if rational or v in claim.reach(relation, *claim.hypotheses):
+                    data[v] = [[_data(x) for x in row] for row in named[v]]
+        left, right = map(shown, reading.sides[0]) if reading.sides else ("", "")
+        return Witness(data, f"example {', '.join(settings)}".strip(), left, right, _note(relation, reading))
+
+
+def _drawn(value: Value) -> str:
+    if is_matrix(value) and is_diagonal(value):
+        return f"Diag([{', '.join(str(value[i, i]) for i in range(value.nrows()))}])"
+    return literal(value)
+
+
+def _note(relation: Expr, reading: Reading) -> str:
+    notes = [reading.cause] if reading.cause else []
+    if reading.status == "fails" and relation.op != "!=":
+        left, right = reading.sides[0]
+        slack, name = (
+            (left - right, "left - right") if relation.op[0] == ">" else (right - left, "right - left")
+        )
+        if not is_matrix(slack) and len(shown(left) + shown(right)) > 24:
+            notes.append(f"{name} is about {_rounded(slack, 3)}" if slack != 0 else "the sides are equal")
+        elif is_matrix(slack) and relation.op != "=":
+            try:
+                notes.append(
+                    f"the least eigenvalue of {name} is {shown(extreme_eigenvalue(slack, greatest=False))}"
+                )
+            except (Failure, TooCostly):
+                notes.append(f"{name} is not positive semidefinite")
+    if reading.drawn:
+        notes.append(
+            "on the outcome " + ", ".join(f"{label} = {_drawn(value)}" for label, value in reading.drawn)
+        )
+    return "; ".join(notes)

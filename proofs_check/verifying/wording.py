@@ -1,0 +1,71 @@
+"""Findings in sentences, shared by the terminal, the report and pytest. Evidence is never called proof."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from proofs_check.language.model import VERDICTS
+from proofs_check.results import Evidence, Finding, StepResult, Tightness
+from proofs_check.verifying.outcome import Checked
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def evidence_text(evidence: Evidence) -> str:
+    said = (
+        f"no counterexample in {counted(evidence.instances, 'instance')}, {evidence.nontrivial:,} not trivial"
+    )
+    ranges = [f"{name} = {low}" + f"..{high}" * (low != high) for name, (low, high) in evidence.sizes.items()]
+    said += f" ({', '.join(ranges)})" * bool(ranges)
+    if evidence.digits:
+        said += f"; irrational sides that were too close to order agree to {evidence.digits} digits"
+    return said + f"; {evidence.undecided:,} more were undecided" * bool(evidence.undecided)
+
+
+def _percent(part: float) -> str:
+    return f"{100 * part:.3g}%"
+
+
+def tightness_text(tightness: Tightness) -> str:
+    said = {
+        "attained": "attained" + " at a trivial instance" * tightness.only_trivially,
+        "approached": f"approached: the sides came within {tightness.gap:.1e} of each other, relatively",
+        "loose": f"loose by at least {_percent(tightness.gap)} of the larger side in every instance seen",
+    }[tightness.kind]
+    if tightness.only_trivially and tightness.kind != "attained":
+        said += ", apart from equality at trivial instances"
+    return said + (
+        "" if tightness.typical_gap is None else f"; the median gap was {_percent(tightness.typical_gap)}"
+    )
+
+
+def step_text(step: StepResult) -> str:
+    """One line on why the step has its verdict."""
+    if step.verdict == "proved":
+        rests_on = step.proof.rests_on if step.proof else ()
+        return "for all sizes and values" + f", from {', '.join(rests_on)}" * bool(rests_on)
+    if step.witness:
+        return step.witness.note
+    return step.reason or evidence_text(step.evidence)
+
+
+def scope_text(finding: Finding) -> str:
+    """Whether the statement is wrong, or only a step on the way to it."""
+    if len(finding.steps) == 1 or finding.verdict not in ("refuted", "undefined"):
+        return ""
+    if finding.ends.verdict in ("refuted", "undefined"):
+        return f"The statement itself is wrong: the chain's two ends are {finding.ends.verdict} too."
+    if finding.ends.verdict in ("tested", "proved"):
+        return f"Only the proof is shown wrong: the chain's two ends are {finding.ends.verdict}."
+    return f"The chain's two ends are {finding.ends.verdict}."
+
+
+def tally(claims: Iterable[Checked]) -> str:
+    listed = list(claims)
+    counts = Counter(checked.verdict for checked in listed)
+    verdicts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in reversed(VERDICTS) if counts[verdict])
+    failed = sum(not checked.passed for checked in listed)
+    expected = any(checked.verdict not in ("tested", "proved") for checked in listed)
+    ending = f"{failed} did not pass." if failed else "All as expected." if expected else "All pass."
+    return f"{counted(len(listed), 'claim')}: {verdicts}. {ending}"

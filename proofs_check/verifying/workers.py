@@ -1,0 +1,88 @@
+"""Examines claims in other processes, so that one that runs away can be stopped and the rest go on."""
+
+import multiprocessing
+import os
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from proofs_check.language.model import Claim, Example
+from proofs_check.language.printing import text
+from proofs_check.results import Finding, StepResult
+from proofs_check.verifying.options import Limits, Options
+
+
+def _prepare(megabytes: int) -> None:
+    # The matrices here are tiny, and the other cores have claims of their own.
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    if sys.platform == "linux":
+        import resource
+
+        with open("/proc/self/statm") as usage:
+            limit = int(usage.read().split()[0]) * resource.getpagesize() + (megabytes + 512) * 2**20
+        ceiling = resource.getrlimit(resource.RLIMIT_AS)[1]
+        resource.setrlimit(resource.RLIMIT_AS, (limit if ceiling < 0 else min(limit, ceiling), ceiling))
+
+
+def _examine(*arguments: Any) -> Finding:
+    from proofs_check.verifying.examining import examine
+
+    return examine(*arguments)
+
+
+class Workers:
+    """The processes start with the first claim, so a run that is all cached starts none."""
+
+    def __init__(self, count: int, options: Options, limits: Limits) -> None:
+        self.count, self.options, self.limits = count, options, limits
+        self._pool: Any = None
+
+    def submit(self, claim: Claim, proved: Collection[str], remembered: Sequence[Example]) -> Future[Finding]:
+        if self._pool is None:
+            from pebble import ProcessPool
+
+            # Forking needs no `__main__` guard in the user's script.
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            self._pool = ProcessPool(self.count, 0, _prepare, (self.limits.megabytes,), context)
+        # A proof needs what the cited claims say, and not what they cite in turn.
+        alone = replace(claim, cited={name: replace(cited, cited={}) for name, cited in claim.cited.items()})
+        seconds = self._seconds(claim)
+        future: Future[Finding] = self._pool.schedule(
+            _examine, (alone, self.options, proved, remembered), timeout=seconds
+        )
+        return future
+
+    def _seconds(self, claim: Claim) -> float:
+        searches = 1 + self.options.hypotheses * len(claim.hypotheses)
+        return self.limits.seconds * max(1.0, self.options.effort) * searches
+
+    def finding(self, claim: Claim, future: Future[Finding]) -> Finding:
+        from pebble import ProcessExpired
+
+        try:
+            return future.result()
+        except TimeoutError:
+            reason = f"stopped at the time limit of {self._seconds(claim):g} s"
+        except (MemoryError, ProcessExpired):
+            reason = f"its process ended, most likely at the memory limit of {self.limits.megabytes} MB"
+        relations = [*(step.relation for step in claim.steps), claim.ends]
+        *steps, ends = (StepResult(text(relation), "unchecked", reason) for relation in relations)
+        return Finding("unchecked", tuple(steps), ends, transient=True)
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.stop()
+            self._pool.join()
+
+
+@contextmanager
+def workers(jobs: int | None, claims: int, options: Options, limits: Limits) -> Iterator[Workers]:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    started = Workers(max(1, min(jobs or cores, claims)), options, limits)
+    try:
+        yield started
+    finally:
+        started.close()
