@@ -27,7 +27,8 @@ class Curves:
         for part in parts:
             failures |= {first + row: failure for row, failure in part.failures.items()}
             first += len(part.values)
-        return cls(np.concatenate([part.values for part in parts]), failures)
+        # One memory order, since the order of a sum, and so its rounding, follows it.
+        return cls(np.ascontiguousarray(np.concatenate([part.values for part in parts])), failures)
 
     @property
     def alive(self) -> np.typing.NDArray[np.intp]:

@@ -84,17 +84,18 @@ class _Job:
     seed: int
 
     def __call__(self, trials: range, tick: Progress) -> list[Curves]:
-        n, product, errors = len(self.v1), multiplier(self.matrix), list[Floats]()
+        v1 = self.v1.copy()  # An array off the network may be unaligned, and is then summed in another order.
+        n, product, errors = len(v1), multiplier(self.matrix), list[Floats]()
 
         def multiply(rows: Floats) -> Floats:
-            along, rest, error = split(rows, self.v1)
+            along, rest, error = split(rows, v1)
             errors.append(error)
             if not self.single:
                 return product(rows)
             # Av₁ = v₁, so only the remainder is multiplied. Its rounding is then 1e-7 of the error itself.
             rest *= 2.0**40  # Exact, and keeps the smallest remainders clear of float32's subnormals.
-            small = rest.astype(np.float32) @ self.matrix
-            np.einsum("i,j->ij", along, self.v1, out=rest)
+            small = product(rest.astype(np.float32))
+            np.einsum("i,j->ij", along, v1, out=rest)
             small *= np.float32(2.0**-40)
             rest += small
             return rest
@@ -103,7 +104,7 @@ class _Job:
         updates = shared_updates(n, self.erased, self.seed, trials)
         for states in iterate(multiply, self.methods, np.array(starts), updates, self.steps):
             tick(states[0].t / (self.steps or 1))
-        errors.append(split(np.concatenate([state.estimate for state in states]), self.v1)[2])
+        errors.append(split(np.concatenate([state.estimate for state in states]), v1)[2])
         by_method = np.array(errors).T.reshape(len(states), len(trials), -1)
         return [Curves.of(values, state) for values, state in zip(by_method, states, strict=True)]
 

@@ -34,6 +34,11 @@ class Evolution:
         """tr Cov(y_t)/n."""
         return np.asarray(np.einsum("ttaa->t", self.covariance) / self.covariance.shape[-1])
 
+    def error(self, covariance: object) -> float:
+        """The relative Frobenius distance of another joint covariance from this one."""
+        gap = _matching("covariance", covariance, self.covariance.shape) - self.covariance
+        return float(np.linalg.norm(gap) / np.linalg.norm(self.covariance))
+
 
 def empirical_covariance(iterates: Floats) -> Floats:
     """What a run gives for `Evolution.covariance`: the mean over columns."""

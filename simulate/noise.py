@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from moments.errors import InvalidParameter
 from moments.laws import whole
 from simulate.driver import Floats
 from simulate.parameters import choice, fits
@@ -47,6 +48,8 @@ class Span:
         length = np.linalg.norm(rest)
         if not length > 1e-13 * np.linalg.norm(vector):
             return coordinates
+        if self.rank == len(self._rows):
+            raise InvalidParameter(f"there is room for {self.rank} independent vectors; raise `products`")
         self._rows[self.rank] = rest / length
         self.rank += 1
         return np.append(coordinates, length)
@@ -60,7 +63,11 @@ class LazyGOE:
     algorithm, and T of them cost O(nT²) time and O(nT) memory.
     """
 
+    dtype = np.float64
+
     def __init__(self, n: int, rng: np.random.Generator, products: int) -> None:
+        n, products = whole("n", n, 1), min(whole("products", products), n)
+        fits(f"{products} products of GOE({n})", 16 * n * products, "lower n or products")
         self.shape, self._rng = (n, n), rng
         self._span, self._images = Span(products, n), np.empty((products, n))
 

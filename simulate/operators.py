@@ -57,7 +57,8 @@ def asymmetry(matrix: Matrix, rounding: float = 0.0) -> tuple[str, bool] | None:
 def multiplier(matrix: Matrix) -> Multiply:
     """The map from rows v to rows Av."""
     if isinstance(matrix, np.ndarray):
-        return lambda rows: rows @ matrix.T
+        transposed = np.require(matrix, requirements="A").T  # Or NumPy would align it at every product.
+        return lambda rows: rows @ transposed
     return lambda rows: np.array((matrix @ rows.T).T, dtype=np.float64, order="C")
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -33,7 +34,9 @@ def _delimiter(lines: list[str], vector: bool) -> str:
     sample = [line[:2000] for line in lines[:: len(lines) // 60 + 1]]
 
     def merit(delimiter: str) -> tuple[int, bool]:
-        numbers = [list(filter(is_number, split(line, delimiter))) for line in sample]
+        rows = [[cell for cell in split(line, delimiter) if cell] for line in sample]
+        found = [(row, list(filter(is_number, row))) for row in rows]
+        numbers = [kept for row, kept in found if len(row) - len(kept) <= max(1, len(kept) // 4)]  # No prose.
         digits = sum(sum(map(str.isdigit, cell)) for row in numbers for cell in row)
         return digits, any(len(row) > 1 for row in numbers)
 
@@ -91,9 +94,9 @@ def _rising(cells: list[str]) -> bool:
 
 
 def _is_text(cells: list[str], width: int) -> bool:
-    """A title, header or footnote, as opposed to a row of data with a mistake in it."""
-    numbers, filled = sum(map(is_number, cells)), [cell for cell in cells if cell]
-    return numbers == 0 or (not is_number(filled[0]) and len(cells) < width - 1)
+    """A title, header or footnote. A row as wide as the data that holds a number is data with a mistake."""
+    words = not any(map(is_number, cells))
+    return words or (len(cells) != width and not is_number(next(filter(None, cells))))
 
 
 def _take_labels(table: Table, header: list[str], vector: bool) -> None:
@@ -133,33 +136,39 @@ def _check_labels(table: Table, header: list[str], labels: list[str]) -> None:
         raise BadInput("this row holds totals; delete it, and any column of totals", table.position(-1))
 
 
+def _without_brackets(text: str) -> str:
+    """Rows as Python and MATLAB print them, one to a line. Every other character keeps its place."""
+    if not re.match(r"\s*\[[\s\[]*[-+.0-9]", text):
+        return text
+    return re.sub(r"[\[\]]|[,;](?=[ \t]*$)", " ", text, flags=re.MULTILINE)
+
+
 def find_table(file: str, text: str, vector: bool) -> Table:
     lines = [
         (number, line)
-        for number, line in enumerate(text.split("\n"), 1)
+        for number, line in enumerate(_without_brackets(text).split("\n"), 1)
         if line.strip(' \t,;|"\x1a\u00a0') and not re.match(r"\s*(%|#(?![A-Z/0]+[!?]|N/A))", line)
     ]
     if not lines:
         raise BadInput("the file holds no numbers", Position(file))
     table = Table(file, _delimiter([line for _, line in lines], vector), lines)
-    middle = len(lines) // 2
-    numeric = (
-        row for row in [*range(middle, len(lines)), *range(middle)] if any(map(is_number, table.cells(row)))
-    )
-    typical = next(numeric, None)
-    if typical is None:
+    sample = map(table.cells, range(0, len(lines), len(lines) // 60 + 1))
+    widths = Counter[int]()  # A row votes with its numbers, so a title that holds a year counts for little.
+    for cells in sample:
+        widths[len(cells)] += sum(map(is_number, cells[:100])) + any(map(is_number, cells[:1]))
+    if not widths.total():
         cause = (
             "found no numbers; write one row a line, with commas, semicolons, tabs or spaces between entries"
         )
         raise BadInput(cause, table.position(0))
-    width = len(table.cells(typical))
+    table.width = width = max(widths, key=lambda width: (widths[width], width))
     header: list[str] = []
     while _is_text(table.cells(0), width):
         header = table.cells(0)
         table.skip(0, "a title or header")
     while _is_text(table.cells(-1), width):
         table.skip(-1, "a footnote")
-    table.width, table.headed = len(table.cells(len(table.lines) // 2)), bool(header)
+    table.headed = bool(header)
     top = table.cells(0)
     if len(table.lines) > 1 and not is_number(top[0]) and len(top) > 2 and counts(top[1:]):
         below = table.column(0)[1:]

@@ -59,6 +59,8 @@ def value(cell: str, mark: str) -> float:
         raise ValueError(f"{shown} does not use the decimal mark {mark!r} of the other entries; use one mark")
     if numeral is None:
         raise ValueError(f"{shown} is not a number; write it like 0.25, 2.5e-1 or 1/4")
+    if (group := "," if mark == "." else ".") in cell and (decimal := plain(cell, group)):
+        raise ValueError(f"{shown} may mean {numeral} or {decimal}; write it without a thousands separator")
     try:
         number = float(Fraction(numeral) if "/" in numeral else numeral)
     except ZeroDivisionError:
