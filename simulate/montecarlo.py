@@ -28,6 +28,7 @@ ESTIMATORS = ("auto", "tilted", "plain")
 SINGLE_PRECISION = 2.0**-22  # The rounding of one product in float32, beside the vector's length.
 MOST_SECONDS = 3600
 
+_QUANTILE = 0.9875  # Above 0.975, as a margin for what the skew correction misses.
 _PILOT = 2000
 _PLAIN_FROM = 20_000
 
@@ -79,7 +80,7 @@ class _Sums:
         varies = np.arange(len(mean)) >= random_from
         # Outcomes of probability about 1/trials may not have been seen at all.
         error = np.sqrt((spread + 1 / trials) / max(trials - 1, 1)) * varies
-        quantile = stdtrit(max(trials - 1, 1), 0.975)
+        quantile = stdtrit(max(trials - 1, 1), _QUANTILE)
         skew = (2 * quantile**2 + 1) / 6 * lean / (spread + 1e-6) ** 1.5 / math.sqrt(trials)
         low, high = mean - error * (quantile - skew.clip(max=0)), mean + error * (quantile + skew.clip(0))
         return _only(Estimate(mean, low, high), ~varies | _enough(trials, spread))
