@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moments.eigenbasis import Eigenbasis
-from moments.laws import Bernoulli, Subset
+from moments.laws import Bernoulli
 from moments.masks import Erasures, mask_of
+from moments.sampling import subsets_given
 from simulate.driver import Floats, Mask, Method, State, iterate
 
 _NARROW = 48  # Up to this n, arrays run along the trials, where NumPy's loops are long.
@@ -44,10 +45,10 @@ class Sampler:
     def __init__(self, basis: Eigenbasis, law: Erasures, single: bool = False) -> None:
         self.law, self.mask, self.n = law, mask_of(law, basis.n), basis.n
         kind = np.float32 if single else np.float64
-        L, v = np.eye(self.n) - basis.matrix / basis.top, basis.V[:, 0]
-        L[np.abs(L) < math.sqrt(np.finfo(kind).tiny)] = 0  # Subnormal products are slow.
-        self.L: NDArray[Any] = L.astype(kind)
-        self.v: NDArray[Any] = v.astype(kind)
+        self.L: NDArray[Any] = np.multiply(basis.matrix, -1 / basis.top, out=np.empty((self.n, self.n), kind))
+        np.fill_diagonal(self.L, 1 - basis.matrix.diagonal() / basis.top)
+        self.L[np.abs(self.L) < math.sqrt(np.finfo(kind).tiny)] = 0  # Subnormal products are slow.
+        self.v: NDArray[Any] = basis.V[:, 0].astype(kind)
         self.alpha = float(basis.alpha[0])
         self.length = float(np.hypot.reduce(basis.alpha[1:]))
         self.y: NDArray[Any] = (basis.V[:, 1:] @ (basis.alpha[1:] / (self.length or 1))).astype(kind)
@@ -57,7 +58,7 @@ class Sampler:
         return np.asarray(rows, order="F" if self.n <= _NARROW else "C")
 
     def _multiply(self, rows: Floats) -> Floats:
-        return np.asarray((self.L @ rows.T).T if self.n <= _NARROW else rows @ self.L)
+        return self._arranged((self.L @ rows.T).T) if len(rows) < 100 or self.n <= _NARROW else rows @ self.L
 
     def _moved(self, y: Floats, r: Floats, updated: Mask) -> tuple[Floats, Floats, Floats]:
         """y - Sr less its part along v₁, that part, and its squared length."""
@@ -106,16 +107,11 @@ class Sampler:
 
     def _given(self, rng: np.random.Generator, block: NDArray[np.intp], erased: Mask) -> Mask:
         """Erasures drawn from the law, given whether one block of each trial is erased."""
-        law, trials = self.law, np.arange(len(block))
-        if isinstance(law, Bernoulli):
-            masks = law.sample(rng, len(block))
-        else:  # Draw the other blocks, as if the given one were the last, and then swap it into place.
-            masks = np.zeros((len(block), law.J), dtype=bool)
-            for rows, others in ((erased, law.j - 1), (~erased, law.j)):
-                if count := int(rows.sum()):
-                    masks[rows, :-1] = Subset(law.J - 1, others).sample(rng, count)
-            masks[:, -1] = masks[trials, block]
-        masks[trials, block] = erased
+        if isinstance(self.law, Bernoulli):
+            masks = self.law.sample(rng, len(block))
+            masks[np.arange(len(block)), block] = erased
+        else:
+            masks = subsets_given(rng, self.law.J, self.law.j, block, erased)
         return masks if self.mask.width == 1 else masks.repeat(self.mask.width, axis=1)
 
     def _tilted_step(self, rng: np.random.Generator, y: Floats, r: Floats) -> tuple[NDArray[Any], ...]:
@@ -126,9 +122,9 @@ class Sampler:
         Returns the next y, its squared length, the trials to draw again, and the mean of |y - Sr|².
         """
         gamma, moved = float(self.mask.gamma), y - r
-        stay, go = (1 - gamma) * _dots(y, y), gamma * _dots(moved, moved)
+        stay, go = 1 - gamma, gamma * _dots(moved, moved)
         erased = rng.random(len(y)) * (stay + go) < stay
-        moved[erased] = y[erased]
+        np.copyto(moved, y, where=erased[:, None])
         block = _pick(rng, self._blocks(np.square(moved, out=moved)))
         x, along, square = self._moved(y, r, ~self._given(rng, block, erased))
         return x, square, np.flatnonzero(rng.random(len(y)) * (square + along**2) > square), stay + go
