@@ -7,6 +7,7 @@ import typer
 from moments.errors import Refusal
 from proofs_check.cli.bounds import bounds
 from proofs_check.cli.enumerate import enumerate_sets
+from proofs_check.cli.report import report
 from proofs_check.cli.simulate import simulate
 from proofs_check.cli.verify import verify
 from proofs_check.errors import Contradiction
@@ -18,6 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(report)
 app.command()(verify)
 app.command("enumerate")(enumerate_sets)
 app.command()(bounds)

@@ -1,0 +1,50 @@
+"""`proofs-check report`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from proofs_check.cli.progress import shown_progress
+from proofs_check.cli.verify import Effort, Files, Hypotheses, Jobs, MemoryLimit, TimeLimit
+
+
+def report(
+    files: Files = None,
+    out: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Ends in .html, .md or .json; repeatable. [default: report.html]"),
+    ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Run the bundled paper's experiments at the papers' own sizes.")
+    ] = False,
+    hypotheses: Hypotheses = False,
+    effort: Effort = 1.0,
+    seed: Annotated[int, typer.Option(help="Seeds the search, the matrices and the trials.")] = 0,
+    jobs: Jobs = None,
+    time_limit: TimeLimit = 120.0,
+    memory_limit: MemoryLimit = 2048,
+) -> None:
+    """Check the bundled paper end to end, or your own files, and write a report to send."""
+    from proofs_check.errors import BadInput
+    from proofs_check.files import check_writable
+    from proofs_check.report import build_report, write_report
+    from proofs_check.report.terminal import summary
+    from proofs_check.report.writing import report_format
+    from proofs_check.verifying.options import Limits, Options
+
+    options = Options(effort=effort, seed=seed, hypotheses=hypotheses)
+    limits = Limits(seconds=time_limit, megabytes=memory_limit)
+    files, targets = files or [], out or [Path("report.html")]
+    for target in targets:
+        check_writable(target)
+        report_format(target)
+        if os.path.realpath(target) in map(os.path.realpath, files):
+            raise BadInput(f"cannot write {target}: it is one of the files to check; choose another --out")
+    with shown_progress() as progress:
+        found = build_report(files, options, full=full, limits=limits, jobs=jobs, progress=progress)
+        write_report(found, *targets, progress=progress)
+    typer.echo(summary(found))
+    typer.echo(f"Wrote {', '.join(map(typer.format_filename, targets))}.")
+    raise typer.Exit(0 if found.passed else 1)
