@@ -65,12 +65,18 @@ def erasures(
     task: str, p: Problem, steps: int, trials: int, sample: int, target: float | None, **options
 ) -> Row:
     m, rng = 3 * p.n // 4, np.random.default_rng(0)
-    loop = timed(lambda: [erasure_trial(p, m, steps, rng) for _ in range(sample)]) * trials / sample
-    seconds = timed(lambda: erasure_trials(p, m, steps=steps, trials=trials, **options))
+    loop = timed(lambda: [erasure_trial(p, m, steps, rng) for _ in range(sample)], 2) * trials / sample
+    seconds = timed(lambda: erasure_trials(p, m, steps=steps, trials=trials, **options), 2)
     return Row(task, seconds, LOOP, loop, target, remark=f"baseline scaled from {sample} trials")
 
 
 def run() -> Iterator[Row]:
+    # First, since a child's peak memory starts from that of this process.
+    for noise in "goe", "goe --dense", "rademacher":
+        line = f"simulate spiked --n 5000 --steps 60 --trials 4 --noise {noise}"
+        seconds, peak = command(*line.split())
+        yield Row(f"`{line}`", seconds, peak_mb=peak, target_mb=1000)
+
     paper = problem(ensemble())
     yield erasures(
         "The paper's experiment: n = 1000, 7 methods, 50 trials of 400 steps", paper, 400, 50, 5, 5
@@ -87,10 +93,6 @@ def run() -> Iterator[Row]:
     yield Row(
         "Spiked GOE: n = 5000, 20 trials of 60 steps", seconds, LOOP, loop, 2, remark="scaled from 1 trial"
     )
-    for noise in "goe", "goe --dense", "rademacher":
-        line = f"simulate spiked --n 5000 --steps 60 --trials 4 --noise {noise}"
-        seconds, peak = command(*line.split())
-        yield Row(f"`{line}`", seconds, peak_mb=peak, target_mb=1000)
 
     for in_flight, target in (2, 2), (1, None):
         hasty, patient = simulate_stragglers(paper, in_flight=in_flight)["curves"]

@@ -1,9 +1,12 @@
 """Connections to Dask: a user's scheduler, or a local cluster that lives as long as one run."""
 
 import logging
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
+from multiprocessing import resource_tracker
 from typing import Any
 
 from moments.errors import InvalidParameter, Refusal
@@ -59,6 +62,25 @@ def connect(scheduler: str) -> Iterator[Client]:
 
 
 @contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put off Ctrl-C: a half-started cluster cannot stop cleanly. Workers begun meanwhile never see it."""
+    if threading.current_thread() is not threading.main_thread() or not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it later would unblock the signal.
+    held: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, frame: held.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+    if held:
+        signal.raise_signal(signal.SIGINT)
+
+
+@contextmanager
 def local_cluster(count: int, threads: int) -> Iterator[Client]:
     """Worker processes that listen on loopback alone, serve no pages, and stop on any exit."""
     distributed = dask()
@@ -69,20 +91,22 @@ def local_cluster(count: int, threads: int) -> Iterator[Client]:
         "distributed.worker.http.routes": [],
         "distributed.worker.profile.enabled": False,
     }
-    with (
-        configure(settings),
-        distributed.LocalCluster(
-            n_workers=count,
-            threads_per_worker=threads,
-            host="127.0.0.1",
-            dashboard_address=None,
-            # Dask opens an HTTP port even without a dashboard.
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL,
-            memory_limit=0,
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False, direct_to_workers=True) as client,
-    ):
+    with configure(settings), ExitStack() as stack:
+        with _interrupts_held():
+            cluster = distributed.LocalCluster(
+                n_workers=count,
+                threads_per_worker=threads,
+                host="127.0.0.1",
+                dashboard_address=None,
+                # Dask opens an HTTP port even without a dashboard.
+                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                silence_logs=logging.CRITICAL,
+                memory_limit=0,
+            )
+            stack.enter_context(cluster)
+            client = stack.enter_context(
+                distributed.Client(cluster, set_as_default=False, direct_to_workers=True)
+            )
         yield client
 
 

@@ -54,12 +54,11 @@ def named_method(
     return Method(steps[name], kappa=kappa)
 
 
-def split(rows: Floats, v1: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each unit row's part along v₁, its remainder, and sin². Unlike 1 − cos², this reaches 1e-30."""
-    along = np.vecdot(rows, v1)
-    rest = np.einsum("i,j->ij", along, v1)
+def split(rows: Floats, v1: Floats) -> tuple[Floats, Floats]:
+    """Each unit row's remainder off v₁, and sin². Unlike 1 − cos², this reaches 1e-30."""
+    rest = np.einsum("i,j->ij", np.vecdot(rows, v1), v1)
     np.subtract(rows, rest, out=rest)
-    return along, rest, np.minimum(np.vecdot(rest, rest), 1.0)
+    return rest, np.minimum(np.vecdot(rest, rest), 1.0)
 
 
 def shared_updates(n: int, erased: int, seed: int, trials: range) -> Iterator[Mask]:
@@ -70,9 +69,16 @@ def shared_updates(n: int, erased: int, seed: int, trials: range) -> Iterator[Ma
         yield from ~np.stack([law.sample(rng, ahead) for rng in streams], axis=1)
 
 
+def _single_precision(matrix: Floats) -> Matrix:
+    L = np.eye(len(matrix), dtype=np.float32)
+    np.subtract(L, matrix, out=L)
+    L[abs(L) < 1e-18] = 0  # Far below its rounding; subnormal numbers would slow every product.
+    return L
+
+
 @dataclass(frozen=True, eq=False)
 class _Job:
-    """`matrix` is A/λ₁; or, with `single`, A/λ₁ − v₁v₁' in float32."""
+    """`matrix` is A/λ₁; or, with `single`, L = I − A/λ₁ in float32."""
 
     matrix: Matrix
     single: bool
@@ -88,23 +94,18 @@ class _Job:
         n, product, errors = len(v1), multiplier(self.matrix), list[Floats]()
 
         def multiply(rows: Floats) -> Floats:
-            along, rest, error = split(rows, v1)
+            rest, error = split(rows, v1)
             errors.append(error)
             if not self.single:
                 return product(rows)
-            # Av₁ = v₁, so only the remainder is multiplied. Its rounding is then 1e-7 of the error itself.
-            rest *= 2.0**40  # Exact, and keeps the smallest remainders clear of float32's subnormals.
-            small = product(rest.astype(np.float32))
-            np.einsum("i,j->ij", along, v1, out=rest)
-            small *= np.float32(2.0**-40)
-            rest += small
-            return rest
+            # Lv₁ = 0, so only the remainder is multiplied. Its rounding is then 1e-7 of the error itself.
+            return np.subtract(rows, product(rest.astype(np.float32)), out=rest)
 
         starts = [random_start(n, self.seed, trial) if self.start is None else self.start for trial in trials]
         updates = shared_updates(n, self.erased, self.seed, trials)
         for states in iterate(multiply, self.methods, np.array(starts), updates, self.steps):
             tick(states[0].t / (self.steps or 1))
-        errors.append(split(np.concatenate([state.estimate for state in states]), v1)[2])
+        errors.append(split(np.concatenate([state.estimate for state in states]), v1)[1])
         by_method = np.array(errors).T.reshape(len(states), len(trials), -1)
         return [Curves.of(values, state) for values, state in zip(by_method, states, strict=True)]
 
@@ -138,11 +139,12 @@ def erasure_trials(
     fits("the results", 32 * trials * (steps + 1) * len(names), "lower trials or steps")
     first = None if start is None else direction("start", start, p.n)
     dense = isinstance(p.matrix, np.ndarray)
-    # A given start may miss a slow mode on purpose, and float32 would put that mode back. Without a
-    # spread v₁, errors fall on past the range of float32.
-    single = dense and p.n >= _SINGLE_FROM and first is None and not double and bool(p.v1.all())
-    operand = (p.matrix - np.outer(p.v1, p.v1)).astype(np.float32) if single else p.matrix
-    group = max(25 if dense else 1, min(250, 25_000 // p.n))
+    # Float32 would show: if a given start misses a slow mode on purpose, if one step takes away most digits
+    # of the error, or if v₁ is so near an axis that the error falls on past float32's range.
+    safe = first is None and p.ratio >= 0.1 and bool(abs(p.v1).max() < 0.9)
+    single = dense and p.n >= _SINGLE_FROM and safe and not double
+    operand = _single_precision(p.matrix) if single else p.matrix
+    group = max(25, min(250, 25_000 // p.n)) if dense else max(1, min(250, 100_000 // p.n))
     job = _Job(operand, single, p.v1, chosen, erased, steps, first, seed)
     size = 80 * p.n * group * len(names)
     parts = spread(job, trials, group, size, scheduler=scheduler, batch=batch, progress=progress)

@@ -65,7 +65,7 @@ def run_on_blocks(
             outcome = state.failures[0][1]
             break
         seconds.append(time.perf_counter() - began)
-        errors.append(float(split(state.estimate, v1)[2][0]))
+        errors.append(float(split(state.estimate, v1)[1][0]))
         updated.append(float(arrived.mean()))
         watch(errors[-1])
         if errors[-1] <= target:

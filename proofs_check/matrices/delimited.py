@@ -31,9 +31,14 @@ def _decimal_mark(table: Table) -> str:
 
 
 def _row_values(table: Table, row: int, mark: str) -> NDArray[np.float64]:
+    bare = None if table.first else plain_values(table.lines[row][1], table.delimiter, mark)
+    if bare is not None and bare.size == table.width:
+        return bare.ravel()
     cells = table.cells(row)[table.first :]
-    numbers = plain_values(cells, mark)
-    if numbers is None:
+    quick = plain_values("\t".join(cells), "\t", mark)
+    if quick is not None and quick.size == len(cells):
+        numbers = quick.ravel()
+    else:
         numbers = np.empty(len(cells))
         for index, cell in enumerate(cells):
             try:
@@ -59,7 +64,7 @@ def _drop_counting(table: Table, values: NDArray[np.float64], vector: bool) -> N
         return values
     rest = values[1:] if rows > columns else values[:, 1:]
     symmetric = np.allclose(rest, rest.T, rtol=1e-3, atol=1e-6 * abs(rest).max())
-    if not symmetric or (len(rest) < 3 and not table.headed and (rest == rest.round()).all()):
+    if not symmetric or (len(rest) < 3 and (rest == rest.round()).all()):  # Then it may well be chance.
         return values
     if rows > columns:
         table.skip(0, "a header")
@@ -85,7 +90,7 @@ def read_delimited(file: str, text: str, *, vector: bool, exact: bool) -> Entrie
     values = _drop_counting(table, values, vector)
     if mark == ",":
         table.notes.append("commas are read as decimal marks")
-    sample = _numerals(table, mark, stride=values.size // 50_000 + 1)
+    sample = _numerals(table, mark, stride=values.size // 10_000 + 1)
     digits, rounding = precision((numeral for _, _, numeral in sample), float(abs(values).max()))
     matrix = rationals(values.shape, _numerals(table, mark)) if exact else None
     return Entries(values, matrix, digits, rounding, tuple(table.notes))

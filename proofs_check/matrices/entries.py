@@ -84,7 +84,7 @@ def precision(numerals: Iterable[str], largest: float) -> tuple[int | None, floa
             places = max(places, len(match[2] or "") - int(match[3] or 0))
     if digits < 4:
         return digits or None, 0.0
-    return digits, max(0.5 * 10.0**-places, largest * 5 / 10 ** min(digits, 16))
+    return digits, max(0.5 * 10.0**-places, largest * (5 / 10 ** min(digits, 16)))
 
 
 def rationals(shape: tuple[int, ...], numerals: Iterable[tuple[int, int, str]]) -> "fmpq_mat":

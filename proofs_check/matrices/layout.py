@@ -10,6 +10,7 @@ from proofs_check.errors import BadInput, Position
 from proofs_check.matrices.numerals import is_number
 
 _DELIMITERS = "\t;| ,"  # The earlier wins a tie: a comma may be a decimal mark, a tab cannot.
+_HEAD = 1000
 _WORD = re.compile(r'"([^"]*)"|([^ \t]+)')
 _TOTAL = re.compile(r"(grand )?totals?|sum", re.IGNORECASE)
 
@@ -31,14 +32,15 @@ def split(line: str, delimiter: str) -> list[str]:
 
 def _delimiter(lines: list[str], vector: bool) -> str:
     """The delimiter that leaves the most digits inside numbers."""
-    sample = [line[:2000] for line in lines[:: len(lines) // 60 + 1]]
+    sample = [line[:_HEAD] for line in lines[:: len(lines) // 30 + 1]]
 
-    def merit(delimiter: str) -> tuple[int, bool]:
+    def merit(delimiter: str) -> tuple[int, bool, int]:
         rows = [[cell for cell in split(line, delimiter) if cell] for line in sample]
         found = [(row, list(filter(is_number, row))) for row in rows]
         numbers = [kept for row, kept in found if len(row) - len(kept) <= max(1, len(kept) // 4)]  # No prose.
         digits = sum(sum(map(str.isdigit, cell)) for row in numbers for cell in row)
-        return digits, any(len(row) > 1 for row in numbers)
+        among_words = 0 if digits else sum(len(kept) for _, kept in found)
+        return digits, any(len(row) > 1 for row in numbers), among_words
 
     best = max(_DELIMITERS, key=merit)
     column = [line for line in sample if is_number(line.strip())]
@@ -59,13 +61,16 @@ class Table:
     first: int = 0
     width: int = 0
     headed: bool = False
+    remarks: bool = False  # Whether text follows the numbers.
     notes: list[str] = field(default_factory=list)
 
     def cells(self, row: int) -> list[str]:
-        return split(self.lines[row][1], self.delimiter)
+        cells = split(self.lines[row][1], self.delimiter)
+        return cells[: self.width] if self.remarks else cells
 
     def column(self, index: int) -> list[str]:
-        return [(self.cells(row)[index:] or [""])[0] for row in range(len(self.lines))]
+        """For the first few columns only: long lines are not split to their end."""
+        return [(split(line[:_HEAD], self.delimiter)[index:] or [""])[0] for _, line in self.lines]
 
     def position(self, row: int, index: int = 0) -> Position:
         number, line = self.lines[row]
@@ -93,6 +98,10 @@ def _rising(cells: list[str]) -> bool:
     return whole and all(a < b for a, b in pairwise(map(int, cells)))
 
 
+def _is_word(cell: str) -> bool:
+    return cell[:1].isalpha() and not is_number(cell)
+
+
 def _is_text(cells: list[str], width: int) -> bool:
     """A title, header or footnote. A row as wide as the data that holds a number is data with a mistake."""
     words = not any(map(is_number, cells))
@@ -101,13 +110,12 @@ def _is_text(cells: list[str], width: int) -> bool:
 
 def _take_labels(table: Table, header: list[str], vector: bool) -> None:
     """Move past row labels, and past a header whose labels are numbers."""
-    while table.first < table.width - 1 and not any(map(is_number, table.column(table.first))):
-        labels = table.column(table.first)
-        table.first += not any(labels)
+    while table.first < table.width - 1 and not any(map(is_number, labels := table.column(table.first))):
         if any(labels):
             table.skip_column()
             _check_labels(table, header, labels)
             break
+        table.first += 1  # An empty margin.
     top, size = table.cells(0), table.width - table.first
     if len(table.lines) > 1 and len(top) == table.width - 1 and table.delimiter == " ":
         top = ["", *top]  # Aligned text leaves the corner out.
@@ -169,6 +177,10 @@ def find_table(file: str, text: str, vector: bool) -> Table:
     while _is_text(table.cells(-1), width):
         table.skip(-1, "a footnote")
     table.headed = bool(header)
+    rows = range(len(table.lines))
+    if width > 1 and all(len(cells) == width and _is_word(cells[-1]) for cells in map(table.cells, rows)):
+        table.notes.append(f"column {width} is read as row labels")
+        table.width, table.remarks = width - 1, True
     top = table.cells(0)
     if len(table.lines) > 1 and not is_number(top[0]) and len(top) > 2 and counts(top[1:]):
         below = table.column(0)[1:]

@@ -23,13 +23,12 @@ _CHUNK = 50_000
 
 def _fields(file: str, lines: list[tuple[int, str]], width: int) -> NDArray[np.float64]:
     """The numbers on lines that must hold `width` each."""
-    rows = [line.split() for _, line in lines]
-    if all(len(row) == width for row in rows):
-        numbers = plain_values([cell for row in rows for cell in row], ".")
-        if numbers is not None:
-            return numbers.reshape(-1, width)
-    numbers = np.empty((len(rows), width))
-    for k, (row, (number, line)) in enumerate(zip(rows, lines, strict=True)):
+    numbers = plain_values("\n".join(line for _, line in lines), " ")
+    if numbers is not None and numbers.shape[1] == width:
+        return numbers
+    numbers = np.empty((len(lines), width))
+    for k, (number, line) in enumerate(lines):
+        row = line.split()
         if len(row) != width:
             raise BadInput(f"expected {width} numbers on this line, not {len(row)}", Position(file, number))
         for index, cell in enumerate(row):
@@ -102,6 +101,6 @@ def read_market(file: str, text: str, *, exact: bool) -> Entries:
     def numeral(k: int) -> str:
         return "1" if pattern else plain(lines[k][1].split()[-1], ".") or ""
 
-    digits, rounding = precision(map(numeral, range(0, count, count // 50_000 + 1)), abs(data).max(initial=0))
+    digits, rounding = precision(map(numeral, range(0, count, count // 10_000 + 1)), abs(data).max(initial=0))
     matrix = rationals(shape, zip(i, j, map(numeral, source.tolist()), strict=True)) if exact else None
     return Entries(values if sparse else values.toarray(), matrix, digits, float(rounding))

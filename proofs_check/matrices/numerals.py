@@ -3,6 +3,7 @@
 import math
 import re
 from fractions import Fraction
+from io import StringIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,7 @@ _PLAIN_FORMS = str.maketrans("−–\u00a0\u202f\u2009’⁄dD", "--   '/ee")
 _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity|∞)|na|n/a|null|#[a-z/0]+[!?]?", re.IGNORECASE)
 _FRACTION = re.compile(r"[+-]?[0-9]+ ?/ ?[0-9]+")
 _LONGEST = 4000
-# Forms that `float` would take, but wrongly: 1_0, and a power of ten so small that it gives 0.
-_SUSPECT = re.compile(r"_|[eE][+-]?\d{3}")
+_LONG_EXPONENT = re.compile(r"e-\d{3}")
 
 
 def _pattern(mark: str, group: str) -> re.Pattern[str]:
@@ -72,13 +72,14 @@ def value(cell: str, mark: str) -> float:
     return number
 
 
-def plain_values(cells: list[str], mark: str) -> NDArray[np.float64] | None:
-    """All cells at once, or None if any of them needs the care of `value`."""
-    joined = "\n".join(cells)
-    if not joined.isascii() or _SUSPECT.search(joined) or (mark == "," and "." in joined):
+def plain_values(text: str, delimiter: str, mark: str = ".") -> NDArray[np.float64] | None:
+    """Lines of nothing but plain numbers, at once; None if any cell needs the care of `value`."""
+    if not text.isascii() or not text.strip() or (mark == "," and ("." in text or delimiter == ",")):
         return None
+    lines = StringIO(text.replace(",", ".") if mark == "," else text)
     try:
-        numbers = np.array(joined.replace(",", ".").split("\n") if mark == "," else cells, dtype=float)
+        numbers = np.loadtxt(lines, delimiter=delimiter.strip(" ") or None, comments=None, ndmin=2)
     except ValueError:
         return None
-    return numbers if np.isfinite(numbers).all() else None
+    underflow = not numbers.all() and _LONG_EXPONENT.search(text.lower())
+    return numbers if np.isfinite(numbers).all() and not underflow else None

@@ -46,6 +46,7 @@ def saved(tmp_path):
         '"V1" "V2" "V3"\n"1" 2 0.1 -0.5\n"2" 0.1 1.5 0\n"3" -0.5 0 1234.5\n',
         "     0    1    2\n0    2  0.1 -0.5\n1  0.1  1.5    0\n2 -0.5    0 1234.5\n",
         "id,a,b,c\n1,2,0.1,-0.5\n2,0.1,1.5,0\n3,-0.5,0,1234.5\n",
+        "name,a,b,c,note\na,2,0.1,-0.5,ok\nb,0.1,1.5,0,ok\nc,-0.5,0,1234.5,checked\n",
         "A 3 by 3 matrix\n2 0.1 -0.5\n0.1 1.5 0\n-0.5 0 1234.5\n",
         "Exported,2024\n,2,0.1,-0.5\n,0.1,1.5,0\n,-0.5,0,1234.5\n",
         "Run 7\nrow 1,2,0.1,-0.5\nrow 2,0.1,1.5,0\nrow 3,-0.5,0,1234.5\n",
@@ -93,6 +94,7 @@ def test_a_header_tells_two_columns_from_decimal_commas(saved):
         ("a,b\nc,d", "no numbers"),
         ("1,2,3\n4,5,6", "2 rows and 3 columns"),
         ("1,2\n3,4\n5,6", "3 rows and 2 columns"),
+        ("a,b,c\n0,1,0\n1,0,1", "2 rows and 3 columns"),
         ("1,2\n2,1\n1,2", "3 rows and 2 columns"),
         ("1,0,0\n0,1\n0,0,1", ":2:1: this row has 2 entries"),
         ("1\n0,1\n0,0,1", "this row has"),
@@ -138,6 +140,10 @@ def test_rounding_bounds_what_the_digits_lost(tmp_path, form):
     found = read_matrix(tmp_path / "A.txt")
     lost = abs(found.values - A).max()
     assert lost <= found.rounding < max(30 * lost, 1e-13)
+
+
+def test_rounding_is_finite_near_the_largest_float(saved):
+    assert read_matrix(saved("1.234e308 0\n0 1")).rounding == pytest.approx(6.17e304)
 
 
 def test_typed_numbers_are_exact(saved):
