@@ -6,7 +6,9 @@ import typer
 
 from moments.errors import Refusal
 from proofs_check.cli.bounds import bounds
+from proofs_check.cli.diff import diff
 from proofs_check.cli.enumerate import enumerate_sets
+from proofs_check.cli.init import init
 from proofs_check.cli.report import report
 from proofs_check.cli.simulate import simulate
 from proofs_check.cli.verify import verify
@@ -21,6 +23,8 @@ app = typer.Typer(
 )
 app.command()(report)
 app.command()(verify)
+app.command()(diff)
+app.command()(init)
 app.command("enumerate")(enumerate_sets)
 app.command()(bounds)
 app.add_typer(simulate, name="simulate")

@@ -1,9 +1,17 @@
 """`proofs-check verify`."""
 
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from moments.errors import Refusal
+
+if TYPE_CHECKING:
+    from proofs_check.changes.watching import Watcher
+    from proofs_check.language.model import Claim
+    from proofs_check.verifying.outcome import Checked
 
 Files = Annotated[
     list[Path] | None,
@@ -21,6 +29,7 @@ TimeLimit = Annotated[
     float, typer.Option(help="Seconds, at effort 1, after which a claim is left unchecked.")
 ]
 MemoryLimit = Annotated[int, typer.Option(help="Megabytes past which a claim is left unchecked.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write earlier findings.")]
 
 _COLOURS = {True: "green", False: "red"}
 
@@ -43,43 +52,106 @@ def verify(
     show_reading: Annotated[
         bool, typer.Option("--show-reading", help="First print how each LaTeX display was understood.")
     ] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Check again whenever one of the files is saved, until Ctrl-C.")
+    ] = False,
+    no_cache: NoCache = False,
     json: Annotated[Path | None, typer.Option(metavar="OUT", help="Also write the verdicts as JSON.")] = None,
 ) -> None:
     """Give each claim a verdict: proved, tested, refuted, undefined, vacuous or unchecked."""
+    from proofs_check.cache import user_cache
+    from proofs_check.changes.watching import Watcher
     from proofs_check.files import check_writable, write_json
-    from proofs_check.loading import load
+    from proofs_check.loading import load, read_source
     from proofs_check.verifying.options import Limits, Options
-    from proofs_check.verifying.outcome import Checked
     from proofs_check.verifying.running import select, verify_documents
-    from proofs_check.verifying.terminal import describe, printable
-    from proofs_check.verifying.wording import tally
+    from proofs_check.verifying.terminal import printable
+    from proofs_check.verifying.wording import counted, tally
 
     options = Options(effort=effort, seed=seed, hypotheses=hypotheses)
     limits = Limits(seconds=time_limit, megabytes=memory_limit)
     check_writable(json)
-    documents = load(files or [])
     chosen = [*(only or []), *(explain or [])]
-    if show_reading:
-        from proofs_check.latex import reading
 
+    def once(watcher: Watcher | None, shown: set[str]) -> bool:
+        documents = load(files or [], watcher.read if watcher else read_source)
+        if show_reading:
+            from proofs_check.latex import reading
+
+            for document in documents:
+                typer.echo(reading(document))
+        show = _printer(select(documents, chosen), explain or [], shown, watcher)
+        cache = None if no_cache else user_cache()
+        verification = verify_documents(
+            documents, options, only=chosen, limits=limits, jobs=jobs, cache=cache, progress=show
+        )
         for document in documents:
-            typer.echo(reading(document))
-    waiting = select(documents, chosen)[::-1]
-    done = {}
+            for remark in document.remarks:
+                typer.echo(printable(f"{document.name}: {remark}"))
+        if cache and cache.reused:
+            typer.echo(f"{counted(cache.reused, 'finding')} reused from {cache.folder}", err=True)
+        if json:
+            write_json(json, verification.to_json())
+        typer.echo(tally(verification.claims))
+        return verification.passed
 
-    def show(checked: Checked, _: int) -> None:
-        """Prints in the file's order, each claim as soon as those before it are done."""
+    if watch:
+        for path in files or []:
+            Watcher().read(path)  # A mistyped name is refused, not waited for.
+        _watch(once)
+    raise typer.Exit(0 if once(None, set()) else 1)
+
+
+class _Outdated(Exception):
+    """A file was saved again before its check was done."""
+
+
+def _printer(
+    claims: "list[Claim]", explain: Collection[str], shown: set[str], watcher: "Watcher | None"
+) -> "Callable[[Checked, int], None]":
+    """Prints in the file's order, each claim as soon as those before it are done.
+
+    `shown` holds what the last check printed; a claim that passes in the same words is not repeated.
+    """
+    from proofs_check.verifying.terminal import describe
+
+    waiting, done, earlier = claims[::-1], {}, set(shown)
+    shown.clear()
+
+    def show(checked: "Checked", _: int) -> None:
+        if watcher and watcher.changed():
+            raise _Outdated
         done[checked.claim] = checked
         while waiting and waiting[-1] in done:
             checked = done.pop(waiting.pop())
-            verdict, rest = describe(checked, checked.id in (explain or [])).split(" ", 1)
-            typer.echo(f"{typer.style(verdict, fg=_COLOURS[checked.passed])} {rest}")
+            shown.add(said := describe(checked, checked.id in explain))
+            if said not in earlier or not checked.passed:
+                verdict, rest = said.split(" ", 1)
+                typer.echo(f"{typer.style(verdict, fg=_COLOURS[checked.passed])} {rest}")
 
-    verification = verify_documents(documents, options, only=chosen, limits=limits, jobs=jobs, progress=show)
-    for document in documents:
-        for remark in document.remarks:
-            typer.echo(printable(f"{document.name}: {remark}"))
-    typer.echo(tally(verification.claims))
-    if json:
-        write_json(json, verification.to_json())
-    raise typer.Exit(0 if verification.passed else 1)
+    return show
+
+
+def _watch(once: "Callable[[Watcher, set[str]], bool]") -> None:
+    import time
+
+    from proofs_check.changes.preloading import preload
+    from proofs_check.changes.watching import Watcher
+    from proofs_check.verifying.terminal import printable
+    from proofs_check.verifying.wording import counted
+
+    shown: set[str] = set()
+    while True:
+        watcher = Watcher()
+        try:
+            once(watcher, shown)
+        except _Outdated:
+            typer.echo("Saved again; starting over.")
+            continue
+        except Refusal as error:
+            shown.clear()
+            typer.echo(error, err=True)
+        typer.echo(f"Watching {counted(len(watcher.seen), 'file')}; Ctrl-C stops.")
+        preload()
+        saved = ", ".join(map(str, watcher.wait()))
+        typer.echo("\n" + printable(f"{time.strftime('%H:%M:%S')}  saved {saved}"))

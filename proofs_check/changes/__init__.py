@@ -1,0 +1,1 @@
+"""What an edit did to each claim: `versions` reads both sides, `comparing` judges, `text` says it."""

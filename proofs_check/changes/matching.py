@@ -1,0 +1,70 @@
+"""Which claim of the old version is which of the new."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from difflib import SequenceMatcher
+from operator import attrgetter
+from pathlib import Path
+
+from proofs_check.changes.meaning import Meaning
+
+Pair = tuple[Meaning | None, Meaning | None]
+
+
+def _unlabelled(meaning: Meaning) -> bool:
+    """A display with no label is named after its line, which any edit above it moves."""
+    return bool(meaning.claim.source and re.fullmatch(r"line-\d+", meaning.claim.id))
+
+
+def matched(old: Sequence[Meaning], new: Sequence[Meaning]) -> list[Pair]:
+    """In the new order, each removed claim after the one that it followed."""
+    repeated = {i for side in (old, new) for i, n in Counter(m.claim.id for m in side).items() if n > 1}
+
+    def labelled(side: Sequence[Meaning]) -> dict[Hashable, Meaning]:
+        seen: Counter[Hashable] = Counter()
+        found: dict[Hashable, Meaning] = {}
+        for meaning in side:
+            if not _unlabelled(meaning):
+                claim = meaning.claim
+                label = claim.id, claim.id in repeated and Path(claim.position.file).name
+                seen[label] += 1
+                found[label, seen[label]] = meaning
+        return found
+
+    earlier = labelled(old)
+    partners = {meaning: earlier[label] for label, meaning in labelled(new).items() if label in earlier}
+    partners |= _by_content([m for m in old if _unlabelled(m)], [m for m in new if _unlabelled(m)])
+    kept = set(partners.values())
+    removed: dict[Meaning | None, list[Pair]] = {None: []}
+    following = removed[None]
+    for meaning in old:
+        if meaning in kept:
+            following = removed[meaning] = []
+        else:
+            following.append((meaning, None))
+    pairs = removed[None]
+    for meaning in new:
+        pairs.append((partners.get(meaning), meaning))
+        pairs += removed[partners[meaning]] if meaning in partners else []
+    return pairs
+
+
+def _by_content(old: list[Meaning], new: list[Meaning]) -> dict[Meaning, Meaning]:
+    """Displays with the same chain, wherever they moved; then the edited ones, in order between those."""
+    partners: dict[Meaning, Meaning] = {}
+    for feature in map(attrgetter, ("key", "chain")):
+        waiting: dict[Hashable, list[Meaning]] = {}
+        taken = set(partners.values())
+        for meaning in reversed(old):
+            if meaning not in taken:
+                waiting.setdefault(feature(meaning), []).append(meaning)
+        for meaning in new:
+            if meaning not in partners and waiting.get(feature(meaning)):
+                partners[meaning] = waiting[feature(meaning)].pop()
+    taken = set(partners.values())
+    aligned = SequenceMatcher(None, old, [partners.get(meaning, meaning) for meaning in new], autojunk=False)
+    for _, i, i_end, j, j_end in aligned.get_opcodes():
+        edited = [meaning for meaning in new[j:j_end] if meaning not in partners]
+        partners |= zip(edited, (meaning for meaning in old[i:i_end] if meaning not in taken), strict=False)
+    return partners

@@ -1,0 +1,8 @@
+"""For a process that checks many times over: the watcher, `diff`, a notebook, pytest."""
+
+from importlib import import_module
+
+
+def preload() -> None:
+    """Import the checker here, so that each worker is forked with it and does not import it again."""
+    import_module("proofs_check.verifying.examining")

@@ -1,0 +1,101 @@
+"""A comparison as plain text, and as Markdown for a review."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from proofs_check.changes.meaning import Cause
+from proofs_check.changes.outcome import Change, Comparison
+from proofs_check.verifying.terminal import details, printable
+from proofs_check.verifying.wording import counted
+
+
+def verdicts_text(change: Change) -> str:
+    said = " -> ".join(dict.fromkeys(filter(None, (change.before, change.after))))
+    if change.broke:
+        return f"{said}  [BROKE]"
+    if change.new and not change.new.passed:
+        return f"{said}  [does not pass]"
+    return said + "  [now passes]" * bool(change.new and change.old and not change.old.passed)
+
+
+def bound_text(change: Change) -> str:
+    if not (change.strength and change.bound):
+        return ""
+    return f"{change.bound} ({'proved' if change.strength.proved else 'tested, not proved'})"
+
+
+def _cause_lines(cause: Cause, several_steps: bool) -> Iterator[str]:
+    what = "the chain" if cause.kind == "chain" else f"{cause.kind} {cause.name}".strip()
+    how = "changed" if cause.before and cause.after else "added" if cause.after else "dropped"
+    said = f"{what} {how} ({cause.position.file}:{cause.position.line})"
+    steps = f", in step{'s' * (len(cause.steps) > 1)} {', '.join(map(str, cause.steps))}"
+    yield said + steps if several_steps and cause.steps else said
+    yield from (f"  {sign} {line}" for sign, line in (("-", cause.before), ("+", cause.after)) if line)
+
+
+def change_lines(change: Change) -> Iterator[str]:
+    for cause in change.causes:
+        yield from _cause_lines(cause, len(change.latest.claim.steps) > 1)
+    yield from change.notes
+    if change.new and (not change.new.passed or (change.old and change.before != change.after)):
+        yield from details(change.new)
+    if (strength := change.strength) and change.bound:
+        yield f"the statement is {bound_text(change)}"
+        places = (("tighter", strength.tighter_at), ("looser", strength.looser_at))
+        yield from (f"  {word} at {example}" for word, example in places if example)
+    elif strength:
+        yield f"the two versions were not ranked: {strength.reason}"
+    if change.cited_by:
+        yield f"cited by {', '.join(change.cited_by)}"
+
+
+def summary(comparison: Comparison) -> str:
+    counts = Counter(change.change for change in comparison.claims)
+    kinds = ", ".join(f"{counts[k]} {k}" for k in ("changed", "added", "removed", "unchanged") if counts[k])
+    broke = sum(change.broke for change in comparison.claims)
+    failing = sum(bool(change.new and not change.new.passed) for change in comparison.claims) - broke
+    ending = f"{broke} broke." if broke else "Nothing broke."
+    ending += f" {failing}{' more' * bool(broke)} {'does' if failing == 1 else 'do'} not pass." * bool(
+        failing
+    )
+    return f"{counted(len(comparison.claims), 'claim')}: {kinds}. {ending}"
+
+
+def plain_text(comparison: Comparison, everything: bool = False) -> str:
+    """Claims that the edit did not touch are only counted, unless `everything`."""
+    lines = []
+    for change in comparison.claims:
+        if everything or change.notable:
+            lines.append(f"{change.change:<9}  {change.id}  {verdicts_text(change)}")
+            lines += (f"    {line}" for line in change_lines(change))
+    return "\n".join(map(printable, [*lines, *comparison.remarks, summary(comparison)]))
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    """A user's words go in code spans, where no link, mention or mathematics is looked for."""
+    fence = _fence(text, 1)
+    return f"{fence} {printable(text)} {fence}" if "`" in text else f"`{printable(text)}`"
+
+
+def markdown(comparison: Comparison, everything: bool = False) -> str:
+    shown = [change for change in comparison.claims if everything or change.notable]
+    lines = [f"**{summary(comparison)}**", ""]
+    for remark in comparison.remarks:
+        lines += [_code(remark), ""]
+    if shown:
+        lines += ["| claim | change | before | after | statement |", "| --- " * 5 + "|"]
+    for change in shown:
+        after = f"**{change.after}, broke**" if change.broke else change.after or ""
+        name = _code(change.id).replace("|", r"\|")
+        lines.append(f"| {name} | {change.change} | {change.before or ''} | {after} | {bound_text(change)} |")
+    for change in shown:
+        if body := "\n".join(map(printable, change_lines(change))):
+            names = filter(str.strip, (change.id, change.latest.claim.title))
+            fence = _fence(body, 3)
+            lines += ["", f"#### {' '.join(map(_code, names))}", "", f"{fence}text", body, fence]
+    return "\n".join(lines).rstrip() + "\n"
