@@ -69,7 +69,11 @@ def nearest_unit(direction: Sequence[float], denominator: int) -> fmpq_mat:
     """
     length = hypot(*direction)
     pole = max(range(len(direction)), key=lambda i: abs(direction[i]))
-    image = [nearest_rational(x / (length + abs(direction[pole])), denominator) for x in direction]
+    exact = [x / (length + abs(direction[pole])) for x in direction]
+    if len(direction) <= 4:
+        image = [nearest_rational(x, denominator) for x in exact]
+    else:  # Many different denominators would multiply up.
+        image = [fmpq(round(x * denominator), denominator) for x in exact]
     image[pole] = fmpq(0)
     square = sum(x * x for x in image)
     point = [2 * x for x in image]

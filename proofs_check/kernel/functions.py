@@ -152,9 +152,9 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
 LINEAR = ("tr", "diag", "Diag")
 # The work of one call on a matrix, in multiples of a product of that size.
 WEIGHTS = {
-    "lmax": 60,
-    "lmin": 60,
-    "opnorm": 60,
+    "lmax": 30,
+    "lmin": 30,
+    "opnorm": 30,
     "pinv": 10,
     "inv": 4,
     "det": 2,

@@ -96,7 +96,8 @@ class Kernel:
                     rows, columns = self.shape(given, run)
                 except Undefined as error:
                     return Reading("inadmissible", f"`{given.name}` has no size: {error}"), None
-                run.budget.spend(4 + rows * columns * (0.3 + rows / 100))
+                by_polynomial = given.type in ("psd", "pd") and is_matrix(run.instance[given.name])
+                run.budget.spend(4 + rows * columns * (0.3 + rows / 100) + by_polynomial * rows**4 / 100)
                 if fault := type_fault(given.type, run.instance[given.name], rows, columns):
                     return Reading("inadmissible", f"`{given.name}` {fault}"), None
             for hypothesis in self.hypotheses:

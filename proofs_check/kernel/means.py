@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from proofs_check.kernel.evaluator import Code, Evaluator, Locals
 
 # Up to this many paths, visiting them is cheaper than carrying moments.
-FEW_PATHS = 300
+FEW_PATHS = 100
 
 
 def compile_mean(evaluator: Evaluator, node: Expr) -> Code:

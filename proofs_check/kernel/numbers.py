@@ -52,7 +52,7 @@ def cost(value: Value, length: int) -> float:
     """The work of one operation that yields such a value."""
     weight = 1 + length / 100 + (length / 700) ** 1.5
     if not is_matrix(value):
-        return 0.3 + 0.2 * weight
+        return float(0.3 + 0.2 * weight)
     rows = value.nrows()
     return float(0.6 + rows * value.ncols() * (0.05 + 0.004 * rows) * (weight if length < 60 else 3 * weight))
 

@@ -10,7 +10,7 @@ from proofs_check.kernel.instance import Spectral, plain
 from proofs_check.kernel.numbers import Value
 from proofs_check.language.model import Given
 from proofs_check.search.floats import Array, from_array, magnitude, to_array
-from proofs_check.search.structured import SPECTRAL, is_positive, spectral
+from proofs_check.search.structured import RIGID, SPECTRAL, is_positive, spectral
 
 
 def decade(value: Value) -> fmpq:
@@ -25,7 +25,7 @@ class Chart:
 
     def __init__(self, given: Given, value: Value) -> None:
         self.kind = kind = given.type
-        self.unit = decade(value) if kind not in ("unit", "orthogonal", "projector") else fmpq(1)
+        self.unit = decade(value) if kind not in RIGID else fmpq(1)
         self.frame: Array | None = None
         array = to_array(plain(value), self.unit)
         self.shape = array.shape

@@ -45,3 +45,7 @@ def entry_coordinates(kind: str, value: Value) -> Coordinates:
     return Coordinates(
         [matrix[place] for place in places], build, [1 + (mirrored and i != j) for i, j in places]
     )
+
+
+def own_coordinates(kind: str, value: Value) -> Coordinates:
+    return eigenvalue_coordinates(value) if isinstance(value, Spectral) else entry_coordinates(kind, value)

@@ -40,13 +40,13 @@ def try_example(example: Example, proposer: Proposer, ledger: Ledger) -> str | N
             cause = str(fault)
             continue
         visit = ledger.visit(proposer.admitted(instance, pinned), 40 * problem.allowance)
-        if visit is None or (visit.judgement.admission.status in ("holds", "undefined") and not visit.costly):
+        if visit.judgement.admission.status in ("holds", "undefined") and not visit.costly:
             cause = ""
             continue
         judgement = visit.judgement
         if cause:
             broken = f"it breaks the hypothesis `{text(judgement.broken)}`" if judgement.broken else ""
-            cause = judgement.readings[0].cause or broken
+            cause = (judgement.readings[0] if visit.costly else judgement.admission).cause or broken
         if visit.costly:
             break
     return cause or None

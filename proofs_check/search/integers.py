@@ -6,6 +6,7 @@ from itertools import islice
 
 from flint import fmpq
 
+from proofs_check.kernel.instance import Instance
 from proofs_check.language.tree import ONE, RELATIONS, Expr, conjuncts, scalar, walk
 from proofs_check.search.problem import Problem
 
@@ -15,6 +16,10 @@ _MAX_WORK = 400_000
 
 def as_instance(sizes: Sizes) -> dict[str, fmpq]:
     return {name: fmpq(value) for name, value in sizes.items()}
+
+
+def sizes_of(problem: Problem, instance: Instance) -> Sizes:
+    return {name: int(instance[name].p) for name in problem.integers}
 
 
 def _simplicity(value: int) -> tuple[int, bool]:
@@ -30,6 +35,8 @@ class Integers:
         conditions += [*problem.hypotheses, *conjuncts(extra)]
         self.conditions = [c for c in conditions if problem.mentions(c) <= set(problem.integers)]
         self.order = list(problem.integers)
+        first = [draw.parameters[0] for draw in problem.claim.draws.values()]
+        self.sizes = frozenset().union(*map(problem.mentions, [*sizes, *first]))  # The dear ones to raise.
         self._values: dict[tuple[object, ...], list[int]] = {}
         self._completions: dict[tuple[object, ...], bool] = {}
         self._limit = 0.0
@@ -132,8 +139,9 @@ class Integers:
             self._completions.clear()
         return [sizes for sizes in found if self.allows(sizes)]
 
-    def far(self, name: str, start: int, is_size: bool) -> list[list[int]]:
+    def far(self, name: str, start: int) -> list[list[int]]:
         """Paths away from the first value: every integer for a while, then ever longer strides."""
+        is_size = name in self.sizes
         reach = 16 if is_size else 64
         offsets, offset = list(range(3, reach + 1)), reach
         while offset < 10**9:
@@ -143,8 +151,11 @@ class Integers:
         paths = [upward, [2 * start - value for value in upward]]
         return [path for path in paths if any(self.allows({name: value}) for value in path[:4])]
 
-    def around(self, known: Sizes) -> Sizes | None:
-        """The other integers at random: mostly small, and sometimes at the middle or end of their range."""
+    def around(self, known: Sizes, lean: bool = False) -> Sizes | None:
+        """The other integers at random: mostly small, and anywhere in a range that the known ones bound.
+
+        With `lean`, the cheapest values that are unlikely to be trivial.
+        """
         rng, self._limit = self.problem.rng, self.problem.spent + _MAX_WORK / 20
         if not self.allows(known):
             return None
@@ -154,18 +165,23 @@ class Integers:
                 continue
             values = self.values(name, known)
             inside = [value for value in values if abs(value) <= max(pushed, 6)] or values
+            modest = [value for value in values[:3] if abs(value) >= 1 + (name in self.sizes)][:1]
             wishes = [
+                modest,
                 values[:1],
-                values[1:2],
                 values[1:3],
                 values[:4],
-                inside[len(inside) // 2 :][:1],
-                inside[-2:],
                 inside,
+                inside[-2:],
+                inside[len(inside) // 2 :][:1],
             ]
-            wished = rng.choices(wishes, [2, 4, 2, 2, 3, 2, 1])[0] if name in self.problem.relevant else []
-            choices = (known | {name: value} for value in rng.sample(wished, len(wished)) + values)
-            extended = next(filter(self._completes, choices), None)
+            bounded = bool(values) and not self.allows(known | {name: 2 * max(values) + 9})
+            odds = [3, 1.5, 1.5, 1, 2, 3, 4] if bounded else [10, 1.5, 4, 1, 0.4, 0.4, 0.2]
+            wished = modest if lean else rng.choices(wishes, odds)[0]
+            wished = rng.sample(wished, len(wished)) if name in self.problem.relevant else []
+            extended = next(
+                filter(self._completes, (known | {name: value} for value in wished + values)), None
+            )
             if extended is None:
                 return None
             known = extended

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from proofs_check.kernel.failures import Budget, Failure, TooCostly
 from proofs_check.kernel.instance import Instance, Spectral, is_diagonal, plain
@@ -52,6 +52,7 @@ class Record:
 class Visit:
     judgement: Judgement
     nontrivial: bool = False
+    repeated: bool = False  # The instance was seen before, and is not counted again.
     gaps: dict[int, float] = field(default_factory=dict)  # Of the inequalities that held with some room.
 
     @property
@@ -60,7 +61,7 @@ class Visit:
 
     @property
     def costly(self) -> bool:
-        return all(reading.status == "costly" for reading in self.judgement.readings)
+        return {reading.status for reading in self.judgement.readings} == {"costly"}
 
 
 class Ledger:
@@ -70,7 +71,7 @@ class Ledger:
         self.admissible = 0
         self.tried = 0
         self._ties = 0
-        self._seen: set[str] = set()
+        self._seen: dict[str, Visit] = {}
         self._draws = any(node.op == "draw" for node in problem.claim.nodes(*problem.relations))
 
     @property
@@ -85,15 +86,13 @@ class Ledger:
         self.problem.spent += 50 + allowance - budget.left
         return judgement
 
-    def visit(self, instance: Instance, allowance: float | None = None) -> Visit | None:
-        """Judge the open relations at a new instance; None if it was seen before, and so adds nothing."""
+    def visit(self, instance: Instance, allowance: float | None = None) -> Visit:
+        """Judge the open relations at the instance."""
         key = self._key(instance)
-        if key in self._seen or not self.open:
-            return None
+        if key in self._seen:
+            return self._seen[key]
         places = self.open
         visit = Visit(self.judge(instance, [self.records[place].relation for place in places], allowance))
-        if not visit.costly:
-            self._seen.add(key)
         self.tried += 1
         self.admissible += visit.admissible
         visit.nontrivial = visit.admissible and self._nontrivial(instance, visit.judgement)
@@ -113,6 +112,8 @@ class Ledger:
                 record.undecided += 1
             elif reading.status == "costly":
                 record.costly[reading.cause] += 1
+        if not visit.costly:
+            self._seen[key] = replace(visit, judgement=replace(visit.judgement, readings=[]), repeated=True)
         losses.pop(len(self.problem.claim.steps), None)
         if visit.nontrivial and len(losses) > 1 and (total := sum(losses.values())) > 0:
             for place, loss in losses.items():

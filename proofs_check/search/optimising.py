@@ -37,18 +37,31 @@ class Descent:
         self.ends = np.cumsum([len(chart.start) for chart in self.charts.values()])
         self.limit = problem.spent + work
         # Without a fixed size, a homogeneous claim is met most easily by shrinking to zero.
-        self.keep_size = problem.rng.random() < 0.5
+        self.against_zero = any(
+            side.op in ("zero", "number") and not side.value for side in (relation.args if relation else ())
+        )
+        self.keep_size = problem.rng.random() < (0.85 if self.against_zero else 0.3)
         run = problem.run(start)
         hypotheses = (h for h in problem.hypotheses if problem.mentions(h) & self.charts.keys())
         self.atoms = [atom for h in hypotheses for atom in problem.atoms(h, run) if atom[0].op != "!="]
         self.scales: dict[int, arb] = {}
         self.skipped: int | None = None
         self.seen: dict[bytes, tuple[float, Array, Array]] = {}
+        self.values: dict[tuple[str, bytes], Value] = {}
+        self.mark = (1e9, 0)  # The slack at its last real change, and when that was.
         self.best: tuple[float, Array] | None = None
 
     def _split(self, point: Array) -> Iterator[tuple[str, Chart, Array]]:
         for (name, chart), end in zip(self.charts.items(), self.ends, strict=True):
             yield name, chart, point[end - len(chart.start) : end]
+
+    def _floating(self, name: str, chart: Chart, part: Array) -> Value:
+        """A difference quotient moves one given and leaves the others as they were."""
+        key = name, part.tobytes()
+        if key not in self.values:
+            self.problem.spent += 50 + 2 * len(part)
+            self.values[key] = chart.floating(part, self.keep_size)
+        return self.values[key]
 
     def _sides(self, relation: Expr, run: Run, local: dict[str, Value]) -> list[Value]:
         sides = [self.problem.value(side, run, local) for side in relation.args]
@@ -67,12 +80,15 @@ class Descent:
             raise Failure
         self.problem.spent += len(pairs) * (60 if is_matrix(pairs[0][0]) else 10)
         slacks = [slack(self.relation.op, *pair) for pair in pairs]
-        if any(side.op == "zero" or (side.op == "number" and not side.value) for side in self.relation.args):
+        if self.against_zero:
             # Against zero the relative slack is constant, so the starting size is the yardstick.
             scale = self.scales.setdefault(-1, slacks[0].scale)
             rooms = sorted(x * float(found.scale / scale) for found in slacks for x in found.relative)
         else:
             rooms = sorted(x for found in slacks for x in found.relative)
+            # Where one side dwarfs the other, only the logarithm of their ratio has any slope.
+            if len(rooms) == 1 and pairs[0][0] * pairs[0][1] > 0 and rooms[0] > 0:
+                rooms = [abs(float(arb(pairs[0][0] / pairs[0][1]).log()))]
         if self.skipped is None:
             # Directions and outcomes that are always tight would hide the slope of the others.
             self.skipped = min(sum(abs(x) < _ZERO for x in rooms), len(rooms) - 1)
@@ -83,8 +99,8 @@ class Descent:
         if key not in self.seen:
             if self.problem.spent > self.limit or not np.isfinite(point).all():
                 raise _Stop
-            self.problem.spent += 120 + 60 * len(self.charts) + 3 * len(point) + 25 * len(self.atoms)
-            moved = {name: chart.floating(part, self.keep_size) for name, chart, part in self._split(point)}
+            self.problem.spent += 60 + 3 * len(point) + 15 * len(self.atoms)
+            moved = {name: self._floating(name, chart, part) for name, chart, part in self._split(point)}
             run = self.problem.run(self.start | moved, FLOATS)
             try:
                 equal, above = self._constraints(run)
@@ -93,12 +109,17 @@ class Descent:
                 if not self.seen:
                     raise _Stop from None
                 _, equal, above = next(iter(self.seen.values()))
-                return 10.0, equal + 1, above - 1
+                return 1e3, equal + 1, above - 1
             feasible = (np.abs(equal) < 1e-7).all() and (above > -1e-9).all()
             if feasible and (self.best is None or value < self.best[0]):
                 self.best = value, point.copy()
-                if value < -1e-3:
-                    raise _Stop
+            # Go on only while the slack keeps falling, and has not settled on an equality.
+            if self.best and (self.best[0] < -1e-3 or 0 <= self.best[0] < 1e-13):
+                raise _Stop
+            if abs(value - self.mark[0]) > 0.03 * abs(self.mark[0]):
+                self.mark = value, len(self.seen)
+            if self.best and len(self.seen) > self.mark[1] + 7 * (len(point) + 2):
+                raise _Stop
         return self.seen[key]
 
     def _constraints(self, run: Run) -> tuple[Array, Array]:

@@ -11,14 +11,14 @@ from proofs_check.kernel.numbers import Value
 from proofs_check.kernel.run import Run
 from proofs_check.language.model import Given
 from proofs_check.language.tree import Expr, number
-from proofs_check.search.coordinates import eigenvalue_coordinates, entry_coordinates
+from proofs_check.search.coordinates import own_coordinates
 from proofs_check.search.integers import Sizes, as_instance
 from proofs_check.search.problem import Atom, Problem
 from proofs_check.search.solving import Solver
-from proofs_check.search.structured import Structured, rescaled, simplest, spectral
+from proofs_check.search.structured import RIGID, SPECTRAL, Structured, rescaled, simplest, spectral
 
-_RIGID = ("unit", "orthogonal", "projector")
 _MAX_MOVES = 14
+LARGE = 16  # Past this size, long numbers make one instance cost as much as hundreds.
 
 
 class Proposer:
@@ -27,18 +27,22 @@ class Proposer:
         self.rng = problem.rng
         self.values = Structured(problem.rng, problem.constants)
         self.solver = Solver(problem, self.values)
+        self._mended: dict[tuple[Expr, str], list[float]] = {}
         self._bystanders: dict[tuple[str, int, int], Value] = {}
 
     def draw(self, given: Given, instance: Instance) -> Value:
         rows, columns = self.problem.shapes(instance)[given.name]
         self.problem.spent += 30 + rows * columns * (3 + rows / 8) + 8 * rows
+        self.values.plain |= rows > LARGE
         others = {name: value for name, value in instance.items() if name != given.name}
         return self.values.value(given, rows, columns, others)
 
-    def fresh(self, sizes: Sizes) -> Instance:
+    def fresh(self, sizes: Sizes, cautious: bool = False) -> Instance:
+        """With `cautious`, large matrices are the simplest ones, since the size may be out of reach."""
         instance: Instance = as_instance(sizes)
         for given in self.problem.others:
-            if given.name in self.problem.relevant:
+            large = min(self.problem.shapes(instance)[given.name]) > 4 * LARGE
+            if given.name in self.problem.relevant and not (cautious and large):
                 instance[given.name] = self.draw(given, instance)
             else:
                 key = (given.name, *self.problem.shapes(instance)[given.name])
@@ -69,7 +73,13 @@ class Proposer:
         self.problem.spent += 20 + 2 * rows * columns
         if isinstance(value, Spectral):
             old = len(value.values)
-            vectors = identity(rows) if value.vectors == identity(old) else self.values.orthogonal(rows, {})
+            if rows > old and self.rng.random() < 0.7:
+                grown = [
+                    [value.vectors[i, j] if max(i, j) < old else int(i == j) for j in range(rows)]
+                    for i in range(rows)
+                ]
+                return spectral(fmpq_mat(grown), value.values + self.rng.choices(value.values, k=rows - old))
+            vectors = identity(rows) if self.rng.random() < 0.6 else self.values.orthogonal(rows, {})
             return Spectral(vectors, [value.values[i] for i in picks(old, rows)])
         down = picks(value.nrows(), rows)
         across = down if (value.nrows(), rows) == (value.ncols(), columns) else picks(value.ncols(), columns)
@@ -92,10 +102,12 @@ class Proposer:
 
     def _nudged(self, given: Given, value: Value) -> Value:
         rng, values = self.rng, self.values
-        if given.type not in _RIGID and rng.random() < 0.3:
+        if given.sizes and rng.random() < 0.3:
+            return self._sharpened(given, value)
+        if given.type not in RIGID and rng.random() < 0.3:
             factor = rng.choice((values.fraction(), values.tiny(), fmpq(1, 2), fmpq(9, 10)))
             return rescaled(value, factor ** rng.choice((1, -1)))
-        if given.type in _RIGID or (isinstance(value, Spectral) and rng.random() < 0.4):
+        if given.type in RIGID or (isinstance(value, Spectral) and rng.random() < 0.4):
             frame = value.vectors if isinstance(value, Spectral) else value
             normal = values.direction(frame.nrows())
             near = [x + rng.randint(-1, 1) * fmpq(1, rng.choice((2, 10))) for x in normal]
@@ -104,17 +116,27 @@ class Proposer:
             )
             self.problem.spent += 10 * frame.nrows() ** 2
             return Spectral(turned, value.values) if isinstance(value, Spectral) else turned
-        chart = (
-            eigenvalue_coordinates(value)
-            if isinstance(value, Spectral)
-            else entry_coordinates(given.type, value)
-        )
+        chart = own_coordinates(given.type, value)
         point, place = list(chart.point), rng.randrange(len(chart.point))
         x = point[place]
         point[place] = rng.choice(
             (fmpq(0), -x, 2 * x, x / 2, rng.choice(point), max(point), x + values.number() / 10)
         )
         return spectral(value.vectors, point) if isinstance(value, Spectral) else chart.build(point)
+
+    def _sharpened(self, given: Given, value: Value) -> Value:
+        """The nearest extreme point: bounds are usually tightest at two-level values along the axes."""
+        if isinstance(value, Spectral) and self.rng.random() < 0.4:
+            return Spectral(identity(len(value.values)), value.values)
+        chart = own_coordinates(given.type, value)
+        top = max(map(abs, chart.point))
+        levels = self.rng.choice(([-top, fmpq(0), top], [min(chart.point), max(chart.point)]))
+        point = [min(levels, key=lambda level: abs(level - x)) for x in chart.point]
+        return (
+            nearest_unit([float(x) for x in point], 100)
+            if given.type == "unit" and any(point)
+            else chart.build(point)
+        )
 
     @cached_property
     def edges(self) -> list[Expr]:
@@ -148,7 +170,10 @@ class Proposer:
     def admitted(self, instance: Instance, pinned: Collection[str] = ()) -> Instance:
         """The instance, moved towards the hypotheses. The kernel says whether it got there."""
         problem = self.problem
+        limit = problem.spent + problem.allowance / 15
         for _ in range(_MAX_MOVES):
+            if problem.spent > limit:
+                break
             run = problem.run(instance)
             truths = ((hypothesis, problem.value(hypothesis, run)) for hypothesis in problem.hypotheses)
             broken, truth = next(((h, truth) for h, truth in truths if truth is not True), (None, True))
@@ -172,12 +197,26 @@ class Proposer:
         movable = self._movable(goal, pinned)
         if not movable:
             return instance
-        # Later givens are usually stated in terms of earlier ones.
-        given = rng.choices(
-            movable, [3**place for place in range(len(movable))] if len(movable) < 20 else None
+        # Later givens are usually stated in terms of earlier ones; after that, what has worked is preferred.
+        scores = [
+            self._mended.setdefault((goal, g.name), [(1 + k) / len(movable), 2])
+            for k, g in enumerate(movable)
+        ]
+        given, score = rng.choices(
+            list(zip(movable, scores, strict=True)), [won / tried for won, tried in scores]
         )[0]
+        moved = self._move(goals, given, instance, run, edge)
+        if not edge:
+            score[0] += problem.value(goal, problem.run(moved), goals[0][1]) is True
+            score[1] += 1
+        return moved
+
+    def _move(self, goals: list[Atom], given: Given, instance: Instance, run: Run, edge: bool) -> Instance:
+        problem, rng, goal = self.problem, self.rng, goals[0][0]
+        rows, columns = problem.shapes(instance)[given.name]
+        solve = edge or rng.random() < (0.85 if rows * columns < 10 else 0.5)
         value = None
-        if goal.args[1:] and not goal.args[0].is_condition and goal.op != "!=" and rng.random() < 0.85:
+        if goal.args[1:] and not goal.args[0].is_condition and goal.op != "!=" and solve:
             standing = [
                 a
                 for h in problem.hypotheses
@@ -186,12 +225,26 @@ class Proposer:
             ]
             equalities = [atom for atom in standing if atom[0].op == "="]
             flat = goal.op == "=" or (
-                goal.op in ("<=", ">=") and (edge or rng.random() < 0.2 + 0.4 * bool(equalities))
+                goal.op in ("<=", ">=") and (edge or rng.random() < 0.3 * bool(equalities))
             )
-            if flat and given.type not in ("real", "orthogonal", "projector") and rng.random() < 0.8:
-                value = self.solver.project([*goals, *equalities], given, instance)
-            if value is None and given.type not in _RIGID:
+            loose = not goal.args[0].is_scalar and goal.op != "=" and rng.random() < 0.35
+            if (
+                (flat or loose)
+                and given.type not in ("real", "orthogonal", "projector")
+                and rng.random() < 0.8
+            ):
+                value = self.solver.project([*goals, *equalities], given, instance, loose)
+            elif (
+                not flat and not goal.args[0].is_scalar and given.type in SPECTRAL[:3] and rng.random() < 0.75
+            ):
+                value = self.solver.by_eigenvalue(standing, given, instance)
+            if value is None and given.type not in RIGID:
                 value = self.solver.along_a_line([goals[0], *standing], given, instance, edge)
         if self.fits(given, value, instance):
             return instance | {given.name: value}
-        return instance if edge else instance | {given.name: self.draw(given, instance)}
+        if edge:
+            return instance
+        self.values.aligned = rng.random() < 0.6
+        value = self.draw(given, instance)
+        self.values.aligned = False
+        return instance | {given.name: value}

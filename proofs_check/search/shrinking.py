@@ -14,12 +14,13 @@ from proofs_check.kernel.numbers import Value, entries
 from proofs_check.language.model import Given
 from proofs_check.language.tree import Expr
 from proofs_check.search.charts import Chart
-from proofs_check.search.coordinates import eigenvalue_coordinates, entry_coordinates
-from proofs_check.search.integers import Integers, Sizes
+from proofs_check.search.coordinates import eigenvalue_coordinates, entry_coordinates, own_coordinates
+from proofs_check.search.integers import Integers, Sizes, sizes_of
 from proofs_check.search.ledger import Ledger, Sighting
 from proofs_check.search.proposing import Proposer
-from proofs_check.search.structured import rescaled, simplest, spectral
+from proofs_check.search.structured import RIGID, rescaled, simplest, spectral
 
+_TOPS = (1, 2, 3, 4, 6, 10, 12, 20, 50, 100, 1000)
 _DENOMINATORS = (1, 2, 3, 5, 10, 30, 100, 300, 1000, 10**4, 10**6)
 
 
@@ -27,7 +28,19 @@ def _length(given: Given, value: Value) -> int:
     numbers = entries(plain(value))
     if given.eigenpairs and not isinstance(value, Spectral):
         return 10**6 + _digits(numbers)  # Rational eigenpairs are worth longer entries.
-    return _digits(numbers + (value.values + value.vectors.entries() if given.eigenpairs else []))
+    if given.eigenpairs:
+        return _digits(numbers) // 4 + 2 * _digits(value.values) + _digits(value.vectors.entries())
+    return _digits(numbers)
+
+
+def _coarse(given: Given, value: Value, top: int) -> Value:
+    """The value scaled and rounded to integers up to `top`; a named eigenbasis is kept."""
+    if not given.sizes or given.type in RIGID:
+        return value
+    in_basis = given.eigenpairs and isinstance(value, Spectral)
+    chart = eigenvalue_coordinates(value) if in_basis else entry_coordinates(given.type, value)
+    largest = max(map(abs, chart.point)) or 1
+    return chart.build([fmpq((x * top / largest).round()) for x in chart.point])
 
 
 def _digits(numbers: list[fmpq]) -> int:
@@ -39,12 +52,9 @@ class Shrinker:
         self.problem, self.proposer, self.ledger = proposer.problem, proposer, ledger
         self.integers, self.small = integers, small
 
-    def _sizes(self, instance: Instance) -> Sizes:
-        return {name: int(instance[name].p) for name in self.problem.integers}
-
     def _complexity(self, instance: Instance) -> tuple[int, int]:
         lengths = (_length(given, instance[given.name]) for given in self.problem.others)
-        return sum(map(abs, self._sizes(instance).values())), sum(lengths)
+        return sum(map(abs, sizes_of(self.problem, instance).values())), sum(lengths)
 
     def shrink(self, relation: Expr, sighting: Sighting, work: float) -> Sighting:
         self.best, self.score = sighting, self._complexity(sighting.instance)
@@ -74,13 +84,13 @@ class Shrinker:
 
     def _smaller_integers(self) -> Iterator[Instance]:
         for name in self.problem.integers:
-            stride = abs(self._sizes(self.best.instance)[name])
+            stride = abs(sizes_of(self.problem, self.best.instance)[name])
             while stride:
-                sizes, before = self._sizes(self.best.instance), self.score
+                sizes, before = sizes_of(self.problem, self.best.instance), self.score
                 sizes[name] -= stride if sizes[name] > 0 else -stride
                 for lowered in [sizes, *(self.integers.around({name: sizes[name]}) for _ in range(2))]:
                     if lowered and self.integers.allows(lowered):
-                        yield from self._at(lowered, tries=1)
+                        yield from self._at(lowered, tries=3)
                 if self.score == before or stride > abs(sizes[name]):
                     stride = 2 if stride == 3 else stride // 2  # Some claims fail at odd values only.
         for sizes in self.small:
@@ -100,8 +110,12 @@ class Shrinker:
 
     def _plainer_values(self) -> Iterator[Instance]:
         self.proposer.values.plain = True
+        for top in _TOPS:
+            yield self.best.instance | {
+                g.name: _coarse(g, self.best.instance[g.name], top) for g in self.problem.free
+            }
         for _ in range(25 * bool(self.problem.free)):
-            yield self.proposer.fresh(self._sizes(self.best.instance))
+            yield self.proposer.fresh(sizes_of(self.problem, self.best.instance))
         for denominator in _DENOMINATORS:
             with suppress(Failure, OverflowError):
                 instance = self.best.instance
@@ -123,6 +137,8 @@ class Shrinker:
             return self.best.instance[given.name]
 
         yield simplest(given, *self.problem.shapes(self.best.instance)[given.name])
+        for top in _TOPS:
+            yield _coarse(given, current(), top)
         for _ in range(12):
             yield self.proposer.draw(given, self.best.instance)
         for denominator in _DENOMINATORS:
@@ -138,7 +154,7 @@ class Shrinker:
         for place in range(40):
             value = current()
             in_basis = isinstance(value, Spectral)
-            chart = eigenvalue_coordinates(value) if in_basis else entry_coordinates(given.type, value)
+            chart = own_coordinates(given.type, value)
             if place >= len(chart.point):
                 break
             x = chart.point[place]

@@ -4,21 +4,41 @@ Relations are probed through the evaluator, so anything affine is found however 
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from flint import fmpq, fmpq_mat
 
 from moments.instances import column, diagonal, identity, reflection
 from proofs_check.kernel.instance import Instance, Spectral
-from proofs_check.kernel.judge import EXACT
 from proofs_check.kernel.numbers import Value, entries
 from proofs_check.kernel.spectra import square_root
 from proofs_check.language.model import Given
-from proofs_check.search.coordinates import Coordinates, eigenvalue_coordinates, entry_coordinates
+from proofs_check.search.coordinates import (
+    Coordinates,
+    eigenvalue_coordinates,
+    entry_coordinates,
+    own_coordinates,
+)
 from proofs_check.search.problem import Atom, Problem
-from proofs_check.search.structured import SPECTRAL, Structured, is_positive
+from proofs_check.search.structured import SPECTRAL, Structured, is_positive, spectral
 
-_MAX_COORDINATES = 150
+_MAX_COORDINATES = 70
 Residual = list[fmpq] | None
+
+
+@dataclass
+class _Range:
+    low: fmpq | None = None
+    high: fmpq | None = None
+
+    def narrow(self, relation: str, at_1: fmpq, at_2: fmpq) -> None:
+        """Keep the points where the affine function with these values stands in the relation to zero."""
+        if at_1 != at_2:
+            root = 1 - at_1 / (at_2 - at_1)
+            if (at_2 > at_1) == (relation[0] == "<"):
+                self.high = root if self.high is None else min(self.high, root)
+            else:
+                self.low = root if self.low is None else max(self.low, root)
 
 
 class Solver:
@@ -37,31 +57,54 @@ class Solver:
         self.problem.spent += 15 + sum(len(residual or ()) for residual in found)
         return found
 
-    def project(self, atoms: Sequence[Atom], given: Given, instance: Instance) -> Value | None:
+    def project(self, atoms: Sequence[Atom], given: Given, instance: Instance, loose: bool) -> Value | None:
         """The nearest value that makes equalities of the atoms that are affine in it.
 
         The nearest point keeps a matrix semidefinite under commutation and null-vector constraints.
+        With `loose`, the first atom is a matrix inequality, and is left with a slack of rank one.
         """
         value = instance[given.name]
-        in_basis = isinstance(value, Spectral) and self.rng.random() < (0.7 if given.eigenpairs else 0.3)
+        odds = 0.7 if given.eigenpairs else 0.3
+        in_basis = isinstance(value, Spectral) and not loose and self.rng.random() < odds
         chart = eigenvalue_coordinates(value) if in_basis else entry_coordinates(given.type, value)
         if len(chart.point) > _MAX_COORDINATES:
             return None
         system = self._linear_system(atoms, chart, lambda moved: instance | {given.name: moved})
         if system is None:
             return None
-        jacobian, residual = system
-        metric = diagonal([fmpq(1, weight) for weight in chart.weights])
-        self.problem.spent += 50 + jacobian.nrows() ** 2 * jacobian.ncols() / 4
-        back = metric * jacobian.transpose() * EXACT.pseudo_inverse(jacobian * metric * jacobian.transpose())
+        if loose:
+            for row, extra in zip(system, self._slack(atoms[0], instance), strict=False):
+                row[-1] += extra
+        count = len(chart.point)
+        self.problem.spent += 50 + len(system) * count * (1 + count / 10)
+        echelon, rank = fmpq_mat(system).rref()
+        rows = echelon.tolist()[:rank]
+        if not rows or not any(rows[-1][:-1]):
+            return None
+        jacobian, residual = fmpq_mat([row[:-1] for row in rows]), column([row[-1] for row in rows])
+        across = diagonal([fmpq(1, weight) for weight in chart.weights]) * jacobian.transpose()
+        back = across * (jacobian * across).inv()
         point = column(chart.point) - back * residual
         if given.type == "unit":
-            return self._on_sphere(point, identity(point.nrows()) - back * jacobian)
+            return self._on_sphere(point, identity(count) - back * jacobian)
         return _in_order(given, value, chart.build(point.entries()))
+
+    def _slack(self, atom: Atom, instance: Instance) -> list[fmpq]:
+        relation, local = atom
+        side = self.problem.value(relation.args[0], self.problem.run(instance), local)
+        if type(side) is not fmpq_mat:
+            return []
+        u = self.values.unit(side.nrows(), {})
+        size = (max(map(abs, side.entries())) or 1) * self.rng.choice(
+            (1, self.values.fraction(), self.values.tiny())
+        )
+        return entries(u * u.transpose() * (size if relation.op[0] == "<" else -size))
 
     def _linear_system(
         self, atoms: Sequence[Atom], chart: Coordinates, at: Callable[[Value], Instance]
-    ) -> tuple[fmpq_mat, fmpq_mat] | None:
+    ) -> list[list[fmpq]] | None:
+        """For each entry of each affine atom: its slopes, then its value here."""
+
         def probe(chosen: Sequence[Atom], step: Sequence[int]) -> list[Residual]:
             self.problem.spent += 2 * len(step)
             return self._residuals(
@@ -84,7 +127,7 @@ class Solver:
         base, *moved = ([x for residual in residuals for x in residual or ()] for residuals in probes)
         if len(base) > _MAX_COORDINATES * 2:
             return None
-        return fmpq_mat([[row[i] - x for row in moved] for i, x in enumerate(base)]), column(base)
+        return [[*(row[i] - x for row in moved), x] for i, x in enumerate(base)]
 
     def _on_sphere(self, point: fmpq_mat, null: fmpq_mat) -> fmpq_mat | None:
         """A rational unit vector in point + range(null), if one turns up."""
@@ -109,11 +152,7 @@ class Solver:
     ) -> Value | None:
         """Move along one line to where the scalar atoms hold; with `edge`, to where the first just does."""
         value, rng = instance[given.name], self.rng
-        chart = (
-            eigenvalue_coordinates(value)
-            if isinstance(value, Spectral)
-            else entry_coordinates(given.type, value)
-        )
+        chart = own_coordinates(given.type, value)
         count = len(chart.point)
         axis = rng.choice((0, min(1, count - 1), count - 1, rng.randrange(count)))
         shift = (
@@ -139,8 +178,7 @@ class Solver:
         samples = zip(
             *(self._residuals(atoms, instance | {given.name: at(fmpq(s))}) for s in (1, 2, 3)), strict=True
         )
-        low: list[fmpq] = [fmpq(0)] if is_positive(given.type) and origin != chart.point else []
-        high: list[fmpq] = []
+        bounds = _Range(fmpq(0) if is_positive(given.type) and origin != chart.point else None)
         for atom, (a, b, c) in zip(atoms, samples, strict=True):
             if not (a and b and c) or (len(a) > 1 and atom[0].op != "=") or atom[0].op == "!=":
                 continue
@@ -152,9 +190,26 @@ class Solver:
                 nudge = self.values.tiny() * rng.choice((1, -1)) if atom[0].op in ("<", ">") else 0
                 root = rng.choice(roots)
                 return _in_order(given, value, at(root + nudge * (abs(root) or 1)))
-            if atom[0].op != "=" and a[0] != b[0] and a[0] - 2 * b[0] + c[0] == 0:
-                (high if (b[0] > a[0]) == (atom[0].op[0] == "<") else low).append(1 - a[0] / (b[0] - a[0]))
-        return _in_order(given, value, at(self._within(max(low, default=None), min(high, default=None))))
+            if atom[0].op != "=" and a[0] - 2 * b[0] + c[0] == 0:
+                bounds.narrow(atom[0].op, a[0], b[0])
+        return _in_order(given, value, at(self._within(bounds.low, bounds.high)))
+
+    def by_eigenvalue(self, atoms: Sequence[Atom], given: Given, instance: Instance) -> Spectral:
+        """New eigenvalues, each within the bounds that the matrix inequalities set along its eigenvector."""
+        value, n = instance[given.name], self.problem.shapes(instance)[given.name][0]
+        frame = value.vectors if isinstance(value, Spectral) else self.values.orthogonal(n, instance)
+        ordered = [atom for atom in atoms if atom[0].op[0] in "<>"]
+        probes = (
+            self._residuals(ordered, instance | {given.name: Spectral(frame, [fmpq(s)] * n)}) for s in (1, 2)
+        )
+        ranges = [_Range(fmpq(0) if is_positive(given.type) else None) for _ in range(n)]
+        for (relation, _), a, b in zip(ordered, *probes, strict=True):
+            if a and b and len(a) == n * n:
+                self.problem.spent += 10 * n * n
+                at_1, at_2 = (frame.transpose() * fmpq_mat(n, n, residual) * frame for residual in (a, b))
+                for i, bounds in enumerate(ranges):
+                    bounds.narrow(relation.op, at_1[i, i], at_2[i, i])
+        return spectral(frame, [self._within(bounds.low, bounds.high) for bounds in ranges])
 
     def _within(self, low: fmpq | None, high: fmpq | None) -> fmpq:
         rng, values = self.rng, self.values

@@ -21,6 +21,7 @@ from proofs_check.kernel.numbers import Value
 from proofs_check.language.model import Given
 
 SPECTRAL = ("symmetric", "psd", "pd", "projector")
+RIGID = ("unit", "orthogonal", "projector")  # Types that cannot be scaled.
 _EXPONENTS = (1, 2, 3, 4, 6, 7, 9, 13, 16, 20, 31, 60)
 
 
@@ -55,6 +56,7 @@ class Structured:
         self.rng = rng
         self.constants = [fmpq(1), *constants]
         self.plain = False  # Only short numbers, for shrinking and for the first tries.
+        self.aligned = False  # In the eigenbasis of another given, as many hypotheses want.
         self.generic = False  # No structure at all, so that nothing cancels by accident.
 
     def pick(self, *options: tuple[float, Callable[[], Value]]) -> Value:
@@ -150,7 +152,11 @@ class Structured:
             (3, lambda: near(self.direction(n))),
         )
         frames = self._frames(n, context)
-        return self.rng.choice(frames) * vector if frames and self.rng.random() < 0.5 else vector
+        return (
+            self.rng.choice(frames) * vector
+            if frames and (self.aligned or self.rng.random() < 0.5)
+            else vector
+        )
 
     def _frames(self, n: int, context: Instance) -> list[fmpq_mat]:
         return [v.vectors for v in context.values() if isinstance(v, Spectral) and len(v.values) == n]
@@ -180,6 +186,8 @@ class Structured:
             )
 
         frames = self._frames(n, context)
+        if frames and self.aligned:
+            return rng.choice(frames)
         return self.pick(
             (4, reflections),
             (2.5, lambda: identity(n)),
@@ -294,5 +302,7 @@ class Structured:
             case "diagonal":
                 value = diagonal(self.vector(rows, {}).entries())
             case kind:
-                value = (self.eigen if given.eigenpairs else self.symmetric)(kind, rows, context)
+                value = (self.eigen if given.eigenpairs or self.aligned else self.symmetric)(
+                    kind, rows, context
+                )
         return rescaled(value, self.scale())

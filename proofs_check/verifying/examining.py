@@ -31,7 +31,14 @@ def examine(
     proofs = proofs[: len(records)] or [Proof(False)] * len(records)
     # A proved step is still searched, but a short search is enough to catch a fault in the prover.
     unproved = [place for place in campaign.ledger.open if not proofs[place].proved]
-    campaign.finish(1 if unproved else 0.3 if any(record.is_inequality for record in records) else 0.05)
+    settled = any(record.undefined for record in records)  # Only a refutation would outrank it.
+    campaign.finish(
+        (0.5 if settled else 1)
+        if unproved
+        else 0.3
+        if any(record.is_inequality for record in records)
+        else 0.05
+    )
     empty = "" if campaign.ledger.admissible else _why_empty(campaign)
     results = [_result(campaign, record, proof, empty) for record, proof in zip(records, proofs, strict=True)]
     steps, ends = tuple(results[: len(claim.steps)]), results[-1]

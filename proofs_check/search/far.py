@@ -1,0 +1,113 @@
+"""Pushes each integer far while the others stay small."""
+
+from contextlib import suppress
+
+from proofs_check.kernel.failures import Failure, TooCostly
+from proofs_check.kernel.instance import Instance
+from proofs_check.search.exploring import Cell, Explorer
+from proofs_check.search.integers import Sizes, sizes_of
+
+_STRIDE = 1.45
+
+
+def far_paths(explorer: Explorer, small: list[Sizes], work: float) -> list[list[Cell]]:
+    """Explore along each integer, and return the cells of each path, visited or not."""
+    problem, integers = explorer.problem, explorer.integers
+    if not small or not explorer.ledger.open:
+        return []
+    paths, shares = [], []
+    for name in problem.integers:
+        for values in integers.far(name, small[0][name]) if name in problem.relevant else []:
+            paths.append([Cell({name: value}, 1) for value in values])
+            # An integer that drags a size along is mostly covered by that size's own path.
+            shares.append(1 if integers.allows(small[0] | {name: values[min(8, len(values) - 1)]}) else 0.25)
+    # Counting steps is cheap, and errors like to hide there.
+    shares = [
+        share * (1 if path[0].sizes.keys() & integers.sizes else 1.5)
+        for path, share in zip(paths, shares, strict=True)
+    ]
+    for path, share in zip(paths, shares, strict=True):
+        _explore_path(explorer, path, 0.95 * work * share / sum(shares))
+    explorer.explore([Cell({}, 1)], work * (0.05 if paths else 1))
+    return paths
+
+
+def _explore_path(explorer: Explorer, path: list[Cell], work: float) -> None:
+    """Scout in growing strides while that is affordable; then fill in, favouring the scouted cells."""
+    problem = explorer.problem
+    limit, usual = problem.spent + work, problem.allowance
+    problem.allowance = min(usual, work / 3)
+    reach, post, behind = 0, 0.0, _closest(explorer, path[0])
+    for place, cell in enumerate(path):
+        (value,) = cell.sizes.values()
+        cell.behind, cell.weight = behind, 0.25
+        if abs(value) < post:
+            continue
+        # What is learnt while the visits are cheap is carried to the dear ones.
+        visit = explorer.visit(cell, lean=True)
+        while (
+            explorer.ledger.open and cell.stale < 3 and cell.spent < work / 16 / (1 + max(0, place - 80) / 4)
+        ):
+            visit = explorer.visit(
+                cell, lean=cell.visits % 2 == 0 and not cell.sizes.keys() & explorer.integers.sizes
+            )
+        price = cell.spent / cell.visits
+        if (visit and visit.costly and not cell.last) or not explorer.ledger.open:
+            break
+        for passed in path[reach : place + 1]:
+            passed.price = price
+        cell.weight, reach, post, behind = 1, place + 1, _STRIDE * abs(value), cell
+        if price > work / 12 or limit - problem.spent < work / 3:
+            break
+    # The next few may still be within reach, where each step doubles the cost.
+    for cell in path[reach : reach + 3]:
+        cell.behind, cell.price = behind, 2 * (path[reach - 1].price if reach else 0)
+    explorer.explore(path[: reach + 3], limit - problem.spent)
+    problem.allowance = usual
+
+
+def _closest(explorer: Explorer, first: Cell) -> Cell | None:
+    """The small cell to set out from: the closest call among those nearest to the path's start."""
+    (name,) = first.sizes
+    cells = [cell for cell in explorer.cells if cell.best and cell.nontrivial and name in cell.sizes]
+    cells = sorted(cells, key=lambda cell: abs(cell.sizes[name] - first.sizes[name]))[:6]
+    return min(cells, key=lambda cell: min(gap for gap, _ in cell.best.values()), default=None)
+
+
+def pursue(explorer: Explorer, paths: list[list[Cell]], work: float) -> None:
+    """Where a gap was closing fast when the sizes got dear, follow it with a larger allowance."""
+    problem = explorer.problem
+    limit, usual = problem.spent + work, problem.allowance
+    for path in paths:
+        for place in explorer.ledger.open:
+            seen = [(cell.best[place][0], k) for k, cell in enumerate(path) if place in cell.best]
+            gap, k = min(seen, default=(0, 0))
+            earlier = [other for other, j in seen if j <= k // 2]
+            if len(seen) < 3 or k < seen[-3][1] or not 1e-6 < gap < 0.8 * min(earlier, default=0):
+                continue
+            step: tuple[float, Instance] | None = path[k].best[place]
+            stride = 1 if path[0].sizes.keys() & explorer.integers.sizes else 8
+            for ahead in path[k + stride :: stride]:
+                problem.allowance = limit - problem.spent
+                if step is None or problem.allowance <= 0:
+                    break
+                step = _follow(explorer, place, *step, ahead.sizes)
+    problem.allowance = usual
+
+
+def _follow(
+    explorer: Explorer, place: int, gap: float, instance: Instance, ahead: Sizes
+) -> tuple[float, Instance] | None:
+    """The instance at the next size, if the gap goes on closing there."""
+    ledger, integers, proposer = explorer.ledger, explorer.integers, explorer.proposer
+    kept = sizes_of(explorer.problem, instance) | ahead
+    for sizes in [kept, *(integers.around(ahead) for _ in range(3))]:
+        with suppress(Failure, TooCostly):
+            if sizes and integers.allows(sizes):
+                moved = proposer.admitted(proposer.resized(instance, sizes))
+                visit = ledger.visit(moved)
+                if visit.gaps.get(place, gap) < gap:
+                    return visit.gaps[place], moved
+                if place not in ledger.open or visit.costly:
+                    break
+    return None
