@@ -31,7 +31,7 @@ def kappa(facts: Facts, mask: Mask) -> Number:
 def lemma1(facts: Facts, mask: Mask, steps: int) -> list[Number]:
     """The right side of (20), for t = 0..steps."""
     return [
-        power * facts.rest if power != 0 else fmpq(0) for power in powers(contraction(facts, mask), steps)
+        fmpq(0) if power == 0 else power * facts.rest for power in powers(contraction(facts, mask), steps)
     ]
 
 

@@ -164,7 +164,10 @@ class Curves:
     def sensitivity(self, precision: float) -> Floats:
         """The relative errors in the last curves, had each product been rounded to this precision."""
         logs = self._found[0]
-        return self._relative(logs, self._inherited(logs, precision))
+        errors = self._relative(logs, self._inherited(logs, precision))
+        W2 = self.basis.alpha[0] ** 2 + np.exp(self._outputs(logs)[1])
+        errors[1] += float(self.basis.facts.overlap.rad()) / (W2 + 1e-300)
+        return errors
 
     def _inherited(self, logs: Floats, precision: float = 0.0) -> Floats:
         """The error in the readings that the eigendecomposition and the start's rounding cause, and a

@@ -112,6 +112,7 @@ class Eigenbasis:
             rest=squared(np.hypot.reduce(self.alpha[1:])),
             energy=squared(np.hypot.reduce(weighted), 2 * self.tilt),
             masses=[squared(entry) for entry in self.V[:, 0].tolist()],
+            has_gap=bool(abs(self.ratios[1]) < 1 - 8 * self.noise),
         )
 
 

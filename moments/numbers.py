@@ -6,6 +6,7 @@ comes back as None.
 """
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import reduce
@@ -31,6 +32,8 @@ def rational(value: object, name: str = "each entry") -> fmpq:
         return value
     if isinstance(value, Integral | fmpz):
         return fmpq(int(value))
+    if isinstance(value, str) and re.search(r"[eE][-+]?0*[1-9][\d_]{4}", value):
+        raise InvalidParameter(f"{name} must have an exponent below 10,000, not {value!r}")
     try:
         if isinstance(value, Fraction | str):
             return fmpq(*Fraction(value).as_integer_ratio())

@@ -13,6 +13,8 @@ from moments.numbers import Matrix, Number, largest, rational_matrix, square
 
 MOST_EXACT_ROWS = 120
 
+Root = tuple[Number, fmpq_poly]  # An eigenvalue and its minimal polynomial.
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -24,6 +26,7 @@ class Facts:
     rest: Number  # 1 - α₁², formed without cancellation.
     energy: Number  # v₀ᵀLv₀.
     masses: list[Number]  # The squared entries of v₁.
+    has_gap: bool  # Whether |λ₂| is certainly below |λ₁|.
 
     @property
     def n(self) -> int:
@@ -32,10 +35,6 @@ class Facts:
     @property
     def delta_sq(self) -> Number:
         return square(self.ratios[1])
-
-    @property
-    def has_gap(self) -> bool:
-        return bool(self.delta_sq < 1)
 
     def peak(self, width: int = 1) -> Number:
         """v_*², or the largest share of v₁ that one block of rows holds."""
@@ -72,20 +71,38 @@ class Eigenvalues:
                 f"exact eigenvalues are found up to n = {MOST_EXACT_ROWS}, not {A.nrows()}; use floats"
             )
         self.factors: list[tuple[fmpq_poly, int]] = A.charpoly().factor()[1]
-        self._roots: dict[int, list[tuple[Number, fmpq_poly]]] = {}
+        self._roots: dict[int, list[Root]] = {}
+        self.bits = 128  # Enough to tell which root is λ₁, and whether another has its magnitude.
+        while not self._ends_are_clear():
+            self.bits *= 2
 
-    def _sorted(self) -> list[tuple[Number, fmpq_poly]]:
-        if ctx.prec in self._roots:
-            return self._roots[ctx.prec]
-        roots: list[tuple[Number, fmpq_poly]] = []
-        for f, times in self.factors:
-            found = [-f[0] / f[1]] if f.degree() == 1 else [z.real for z, _ in f.numer().complex_roots()]
-            roots += [(root, f) for root in found] * times
-        roots.sort(key=lambda pair: pair[0] if isinstance(pair[0], fmpq) else pair[0].mid().fmpq())
-        ordered = []
-        while roots:  # A pair ±λ overlaps in magnitude at any precision; the positive one leads.
-            ordered.append(roots.pop(0 if -roots[0][0] > roots[-1][0] else -1))
-        self._roots[ctx.prec] = ordered
+    def _rising(self, bits: int) -> list[Root]:
+        if bits not in self._roots:
+            roots: list[Root] = []  # The unary plus below rounds away any bits beyond those asked for.
+            with ctx.workprec(bits):
+                for f, times in self.factors:
+                    found = (
+                        [-f[0] / f[1]] if f.degree() == 1 else [+z.real for z, _ in f.numer().complex_roots()]
+                    )
+                    roots += [(root, f) for root in found] * times
+                roots.sort(key=lambda root: root[0] if isinstance(root[0], fmpq) else root[0].mid().fmpq())
+            self._roots[bits] = roots
+        return self._roots[bits]
+
+    def _ends_are_clear(self) -> bool:
+        roots = self._rising(self.bits)
+        (low, f), (high, g) = roots[0], roots[-1]
+        with ctx.workprec(self.bits):
+            apart = all((x is low or low < x) and (x is high or x < high) for x, _ in roots)
+            mirrored = f(fmpq_poly([0, -1])) % g == 0  # Then low = -high exactly.
+            return apart and bool(mirrored or -low < high or -low > high)
+
+    def _sorted(self) -> list[Root]:
+        bits = max(ctx.prec, self.bits)
+        roots, ordered = self._rising(bits).copy(), []
+        with ctx.workprec(bits):
+            while roots:  # Of a pair ±λ, the positive one leads.
+                ordered.append(roots.pop(0 if -roots[0][0] > roots[-1][0] else -1))
         return ordered
 
     @property
@@ -122,11 +139,12 @@ class Problem:
         It has no part along any eigenvalue but λ₁ and its conjugates. Conjugates vanish together, so
         this decides α₁ = 0 exactly.
         """
+        minimal = self.eigenvalues.minimal
         axes = (column(row) for row in identity(self.n).tolist())
         for vector in (self.start, *axes):
             seed = vector
             for f, _ in self.eigenvalues.factors:
-                if f != self.eigenvalues.minimal:
+                if f != minimal:
                     seed = _apply(f.coeffs(), self.A, seed)
             if any(seed.entries()):
                 break
@@ -137,10 +155,12 @@ class Problem:
         return bool(self.eigenvalues.minimal.degree() == 1)
 
     def view(self) -> "View":
-        """The problem in rationals, or in balls at the present precision."""
-        if ctx.prec not in self._views:
-            self._views[ctx.prec] = self._view()
-        return self._views[ctx.prec]
+        """The problem in rationals, or in balls at the present precision or above."""
+        bits = max(ctx.prec, self.eigenvalues.bits + 32)
+        if bits not in self._views:
+            with ctx.workprec(bits):
+                self._views[bits] = self._view()
+        return self._views[bits]
 
     def _view(self) -> "View":
         values = self.eigenvalues.values
@@ -163,6 +183,7 @@ class Problem:
             rest=dot(y, y) / length,
             energy=dot(y, L * y) / length,
             masses=[square(entry) / size for entry in v.entries()],
+            has_gap=bool(abs(values[1]) < abs(top)),
         )
         return View(facts, L, v, x, y)
 

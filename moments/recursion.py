@@ -104,7 +104,11 @@ def _in_balls(view: View, mask: Mask, steps: int, progress: Progress) -> Moments
         residual.append(trace + 4 * error)  # ‖L‖ ≤ 2.
         variance.append(variance[-1] + along - stray + 4 * mask.w * error if mask.w else fmpq(0))
         error *= rate
-    return Moments(view.facts, Y2, variance[:-1], residual, "certified balls")
+    # The midpoint of a ball that holds 0 is noise.
+    Y2, variance = (
+        [x if x > 0 or x == 0 else arb(0, x.abs_upper()) for x in xs] for xs in (Y2, variance[:-1])
+    )
+    return Moments(view.facts, Y2, variance, residual, "certified balls")
 
 
 def exact_moments(

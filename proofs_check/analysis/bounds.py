@@ -1,11 +1,10 @@
 """Lemmas 1 and 2 beside the exact moments on one matrix, why they are loose, and what is sharper."""
 
-from itertools import pairwise
 from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from moments import bounds, eta, sharper, slack
+from moments import bounds, sharper
 from moments.curves import TOLERANCE
 from moments.errors import InvalidParameter, Refusal
 from moments.laws import Bernoulli, Subset, whole
@@ -15,6 +14,7 @@ from moments.paths import MOST_PATHS
 from moments.recursion import exact_variance_limit
 from proofs_check.analysis.diagnosis import Finding
 from proofs_check.analysis.encoding import Data, encode, finite, series
+from proofs_check.analysis.eta import eta_and_slack
 from proofs_check.analysis.routes import Study, ratio, worst_error
 from proofs_check.analysis.theorem import theorem
 from proofs_check.errors import Contradiction
@@ -39,8 +39,7 @@ def lemmas(study: Study) -> Data:
         bounds.lemma2(study.facts, study.mask),
     )
     flags = study.flags()
-    strictly_psd = not any(finding.kind.startswith("indefinite") for finding in study.findings)
-    if "violated" in flags[0] or (strictly_psd and "violated" in flags[1]):
+    if "violated" in flags[0] or (study.strictly_psd and "violated" in flags[1]):
         raise Contradiction("a lemma whose hypotheses hold is below the computed moment")
     return {
         **series("EY2", moments.EY2, exact),
@@ -56,46 +55,6 @@ def lemmas(study: Study) -> Data:
         "lemma1_flag": flags[0],
         "lemma2_flag": flags[1],
     }
-
-
-def _eta_and_slack(study: Study) -> Data:
-    law, facts, steps, basis = study.law, study.facts, study.steps, study.basis
-    if not isinstance(law, Subset):
-        return {"eta_max": None, "eta_check": None, "slack": None}
-    tops, sums, weighted = eta.float_summary(facts.ratios, law.m, steps, basis.alpha[1:] ** 2)
-    data: Data = {}
-    if study.exact:
-        rows = eta.eta(facts.ratios, law.m, steps)
-        tops, sums = eta.summary(rows)
-        data["eta"] = [[encode(value, True) for value in row] for row in rows]
-    data |= series("eta_max", tops, study.exact) | {"eta_check": None, "slack": None}
-    if not study.psd:
-        return data
-    six, seven = eta.lemma6(law.n, law.m, facts.delta_sq), eta.lemma7(facts.ratios, law.m, steps)
-    printed = eta.lemma7(facts.ratios, law.m, steps, printed=True)
-    data["eta_check"] = {
-        "lemma6_bound": encode(six, study.exact),
-        "log10_lemma6_bound": None if six is None else log10(six),
-        "lemma6_holds": None if six is None else not any(total > six for total in sums),
-        "lemma6_flag": None if six is None else [bounds.flag(six, total) for total in sums],
-        "lemma7_holds": not any(top > bound for top, bound in zip(tops, seven, strict=True)),
-        "lemma7_as_printed_holds": not any(top > bound for top, bound in zip(tops, printed, strict=True)),
-        "lemma7_flag": list(map(bounds.flag, seven, tops)),
-        **series("eta_sum", sums, study.exact),
-        **series("lemma7_bound", seven, study.exact),
-        **series("lemma7_as_printed_bound", printed, study.exact),
-    }
-    if study.has_gap and study.mask.w and basis.ties == 1 and relative_error(basis.facts.rest) < 1e-4:
-        chain = slack.chain(study.moments, study.mask, [arb(total) for total in weighted])
-        links = [*pairwise(chain), (chain[0], chain[-1])]
-        data["slack"] = {
-            name: [
-                encode(ratio(above, below)) if t else None
-                for t, (below, above) in enumerate(zip(*link, strict=True))
-            ]
-            for name, link in zip((*slack.STEPS, "total"), links, strict=True)
-        }
-    return data
 
 
 def _variance_limit(study: Study) -> Any:
@@ -157,11 +116,13 @@ def _accuracy(study: Study) -> tuple[Data, list[Finding]]:
     errors = {"EY2": list(map(relative_error, moments.Y2)), "EW2": list(map(relative_error, moments.W2))}
     for name, values in errors.items():
         if poor := [t for t, error in enumerate(values) if error > TOLERANCE]:
-            reached = f"only {max(values):.1e}" if max(values) < 0.5 else "nothing: it cannot be told from 0"
-            advice = "" if study.certified else " The input's last binary digit moves it about as much."
+            reached = f"is {max(values):.1e}" if max(values) < 0.5 else "cannot tell it from 0"
+            advice = (
+                "" if study.certified else " The limit is the rounding of the input and of its eigenvectors."
+            )
             message = (
                 f"At {len(poor)} of the steps, from t = {poor[0]}, {name} misses the relative accuracy of "
-                f"1e-9; the accuracy reached at worst is {reached}.{advice}"
+                f"1e-9; the accuracy reached at worst {reached}.{advice}"
             )
             findings.append(Finding("accuracy", message))
     if study.certified and study.float_error > TOLERANCE:
@@ -254,7 +215,7 @@ def compare_bounds(
             "accuracy": accuracy,
             **lemmas(study),
             **estimates,
-            **_eta_and_slack(study),
+            **eta_and_slack(study),
             **_asymptotics(study),
             "theorem1": theorem(study, *confidence, goal, paths=paths, trials=few, seed=seed, single=single),
             "sharper": _sharper(study, confidence[0], goal),

@@ -70,7 +70,8 @@ def check_spectrum(
             Finding(
                 "indefinite-within-rounding",
                 f"An eigenvalue is {lowest:.3g}·λ₁: the matrix is indefinite as written, but within the "
-                "rounding of its digits from a PSD one. It is used unchanged.",
+                "rounding of its digits from a PSD one. It is used unchanged, but η is checked with such "
+                "eigenvalues at 0.",
             )
         )
     if not (gap > noise if has_gap is None else has_gap):

@@ -15,13 +15,13 @@ from moments.curves import TOLERANCE, Curves, check_time
 from moments.eigenbasis import Eigenbasis, Floats, check_size, real_array, square_array
 from moments.errors import TooLarge
 from moments.masks import Erasures, mask_of
-from moments.numbers import Progress, as_float, quiet, rational_matrix, relative_error
+from moments.numbers import Progress, as_float, middle, quiet, rational_matrix, relative_error
 from moments.problem import MOST_EXACT_ROWS, Moments, Problem
 from moments.recursion import MOST_SECONDS, exact_moments, seconds
 from proofs_check.analysis.diagnosis import Finding, check_spectrum, check_symmetry
 from proofs_check.errors import BadInput
 
-_FLOAT_BITS, _FIRST_BITS, _TIE_BITS, _MOST_BITS = 96, 192, 768, 50_000
+_FLOAT_BITS, _TIE_BITS, _MOST_BITS = 96, 768, 50_000
 _EXACT_TOLERANCE = 1e-30
 _UNASKED_SECONDS = 30.0
 
@@ -90,17 +90,17 @@ class Study:
             self.moments = self.curves.moments(steps)
             self.float_error = worst_error(self.moments)
             self.certified = (exact or not self._settled(TOLERANCE)) and self._certify()
-            if not self.certified and self.float_error > TOLERANCE and self.moments.method == "recursion":
+            if not self.certified and self.moments.method == "recursion" and _steps_lose_digits(self.moments):
                 self.moments = self.curves.remeasured(self.moments)
         self.facts = self.moments.facts
         scale = self.basis.top
-        with ctx.workprec(self.bits):
-            self.has_gap = self.facts.has_gap
+        self.has_gap = self.facts.has_gap
         rounding = float(np.ldexp(rounding, -self.basis.exponent))
         self.findings += check_spectrum(
             list(self.basis.ratios * scale), len(A), rounding, has_gap=self.has_gap
         )
         self.psd = not any(finding.kind == "indefinite" for finding in self.findings)
+        self.strictly_psd = not any(ratio < 0 for ratio in self.facts.ratios)  # `psd` forgives rounding.
 
     @cached_property
     def problem(self) -> Problem:
@@ -110,10 +110,14 @@ class Study:
     @cached_property
     def routes_agree(self) -> bool:
         """Whether floats and exact arithmetic mean the same v₁, which a gap near 1e-16 can prevent."""
-        with ctx.workprec(_FIRST_BITS):
-            values = self.problem.eigenvalues.values
+        values = self.problem.eigenvalues.values
         ties = sum(value is values[0] for value in values)
         return ties == self.basis.ties and bool(values[0] > 0) == bool(self.basis.top > 0)
+
+    @property
+    def first_bits(self) -> int:
+        """A precision at which 1 - Δ² keeps some digits."""
+        return self.problem.eigenvalues.bits + 64
 
     def flags(self) -> tuple[list[bounds.Flag | None], list[bounds.Flag | None]]:
         """Those of Lemmas 1 and 2, over t."""
@@ -133,7 +137,7 @@ class Study:
         if not self.exact and (self.basis.n > MOST_EXACT_ROWS or not self.routes_agree):
             return False
         tolerance = _EXACT_TOLERANCE if self.exact else TOLERANCE
-        budget, bits, done = MOST_SECONDS if self.exact else _UNASKED_SECONDS, _FIRST_BITS, False
+        budget, bits, done = MOST_SECONDS if self.exact else _UNASKED_SECONDS, self.first_bits, False
         while bits <= _MOST_BITS:
             with ctx.workprec(bits):
                 view = self.problem.view()
@@ -156,6 +160,12 @@ class Study:
 
 def worst_error(moments: Moments) -> float:
     return max(map(relative_error, moments.Y2 + moments.W2))
+
+
+def _steps_lose_digits(moments: Moments) -> bool:
+    """Whether the accuracy falls short for another reason than α₁², which no second run would improve."""
+    added = (middle(moments.facts.overlap) + variance for variance in moments.variance[1:])
+    return max(map(relative_error, [*moments.Y2[1:], *added]), default=0) > TOLERANCE
 
 
 def ratio(bound: Any, exact: Any) -> Any:

@@ -230,7 +230,7 @@ def bounds_text(data: Data) -> str:
     error = accuracy["relative_error"]
     quality = (
         "not bounded"
-        if error is None
+        if error is None or error > 0.5
         else f"{'at most' if accuracy['certified'] else 'estimated below'} {error:.1e}"
     )
     lines = [

@@ -63,7 +63,7 @@ def _exact_probabilities(study: Study, delta: fmpq, c: fmpq, paths: int) -> list
         return found
     if not (study.exact or study.routes_agree):
         return found
-    with ctx.workprec(max(study.bits, 192)):
+    with ctx.workprec(max(study.bits, study.first_bits)):
         facts, last = study.problem.view().facts, min(study.steps, path_horizon(law, paths))
         for t, level in enumerate(bounds.theorem1(facts, study.mask, last, delta, c)):
             study.progress("every path", t, last)
@@ -115,11 +115,11 @@ def theorem(
         "all_t": _condition(study, sharper.uniform_start_limit(facts, mask, delta, c), delta * c * c, target),
         **series("bound", levels, study.exact),
         "exact_probability": [encode(p, True) for p in exact],
-        "float_probability": [encode(p) for p in exact],
+        "float_probability": [encode(p) if isinstance(p, fmpq) else None for p in exact],
         "paths": study.law.count ** (len(exact) - 1) if exact else 0,
         "trials": 0,
     }
-    if data["holds"] and study.psd and any(p < 1 - 2 * delta for p in exact):
+    if data["holds"] and study.strictly_psd and any(p < 1 - 2 * delta for p in exact):
         raise Contradiction("Theorem 1's hypotheses hold, yet the sum over all paths is below its guarantee")
     if trials:
         data |= _sampled_probabilities(study, levels, trials, seed, single)

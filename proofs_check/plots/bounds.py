@@ -118,8 +118,9 @@ def theorem_figure(data: Data) -> Figure:
         chances.fill_between(
             range(len(low)), low, high, color="#009e73", alpha=0.35, label=f"{found['trials']:,} trials, 95%"
         )
+        chances.plot(found["sampled_probability_all_t"], label="at every step so far, sampled")
     if found["float_probability"]:
-        chances.plot(found["float_probability"], marker="o", markersize=3, label="exact, all paths")
+        chances.plot(_array(found["float_probability"]), marker="o", markersize=3, label="exact, all paths")
     chances.axhline(
         found["guarantee"], color="#d55e00", label="1 - 2δ" + ("" if promised else ", not guaranteed here")
     )
