@@ -82,9 +82,9 @@ class Loader:
 
 def with_claims(document: Document) -> Document:
     if not document.claims:
-        raise BadInput(
-            "the file holds no claims; add `claim ID` and an indented `show`", Position(document.name)
-        )
+        manuscript = document.name.lower().endswith(".tex")
+        advice = "put `%: check` before a display" if manuscript else "add `claim ID` and an indented `show`"
+        raise BadInput(f"the file holds no claims; {advice}", Position(document.name))
     return document
 
 

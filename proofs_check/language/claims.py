@@ -32,6 +32,7 @@ class Builder:
         self.name = name
         self.files = [name]
         self.remarks: list[str] = []
+        self.readings: list[model.Reading] = []
         self._load_used = load_used
         self._top = Scope()
         self._open: _Open | None = None
@@ -62,9 +63,8 @@ class Builder:
         self._close_for_good()
         self._top.close_families()
         files, declarations = tuple(dict.fromkeys(self.files)), tuple(self._top.declarations)
-        return Document(
-            self.name, tuple(self._claims), declarations, self._citable, files, tuple(self.remarks)
-        )
+        said = tuple(self.remarks), tuple(self.readings)
+        return Document(self.name, tuple(self._claims), declarations, self._citable, files, *said)
 
     def _refuse_stray(self, statement: Statement, indented: bool) -> None:
         if word := _OF_A_CLAIM.get(type(statement)):

@@ -212,6 +212,14 @@ def parts(declared: Given | Draw | Let) -> tuple[Expr, ...]:
     return declared.parameters if isinstance(declared, Draw) else declared.sizes
 
 
+@dataclass(frozen=True)
+class Reading(Located):
+    """What a manuscript's display, or a `%:` line (which has no `source`), says in the claims language."""
+
+    text: str
+    source: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
     name: str
@@ -220,3 +228,4 @@ class Document:
     citable: dict[str, Claim]  # Its own claims, and those of the files that it uses.
     files: tuple[str, ...]  # Everything that was read for it.
     remarks: tuple[str, ...] = ()  # What the front end has to say, such as displays left unchecked.
+    readings: tuple[Reading, ...] = ()
