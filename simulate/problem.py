@@ -60,6 +60,7 @@ def _extremes(matrix: Matrix) -> tuple[Floats, Floats]:
 
     n, rng = matrix.shape[0], np.random.default_rng(0)
     size = np.hypot.reduce(matrix @ rng.standard_normal(n)) / np.sqrt(n)
+    restarts = max(150, 10**7 // n)  # A clustered spectrum needs many, and a small matrix can afford them.
     if size == 0:
         return np.zeros(3), np.eye(1, n)[0]
 
@@ -67,11 +68,13 @@ def _extremes(matrix: Matrix) -> tuple[Floats, Floats]:
         operator: Any = LinearOperator((n, n), matvec=product, dtype=np.float64)
         try:
             values, vectors = eigsh(
-                operator, 1, which="LA", v0=rng.standard_normal(n), tol=tolerance, maxiter=300
+                operator, 1, which="LA", v0=rng.standard_normal(n), tol=tolerance, ncv=40, maxiter=restarts
             )
         except ArpackError:
             cause = "the eigenvalues at the ends of the spectrum are too close for Lanczos to separate"
-            raise InvalidParameter(f"{cause}; there is no usable eigengap") from None
+            raise InvalidParameter(
+                f"{cause} in {restarts:,} restarts; the eigengap is tiny or zero"
+            ) from None
         return float(values[0]), vectors[:, 0]
 
     top, v1 = largest(lambda x: matrix @ x / size, 0)

@@ -109,7 +109,8 @@ def paper_claims(bulks: Mapping[str, Trials]) -> list[Data]:
             "Figure 1",
             "The error of (4) is almost exactly that of the oracle.",
             each(lambda t: t.error_ratio("reuse-norm", "oracle", 2 / 3, 3 / 2)),
-            "The paper leaves x⁽⁰⁾ of (4) open; here it is λ₁v₀. That moves this ratio, but not the rate.",
+            "A factor of two fails this check, though it is barely visible on the figure's axis. The paper "
+            "leaves x⁽⁰⁾ of (4) open; here it is λ₁v₀. That moves this ratio, but not the rate.",
         ),
         claim(
             "opamp-rate",

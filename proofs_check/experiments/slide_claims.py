@@ -42,6 +42,7 @@ def variants(steps: int) -> dict[str, dict[str, Variant]]:
                 name, _RANDOM, first_step="cold" if name == "printed-weights" else "full", steps=short
             )
             for name in MISPRINTS
+            if name != "printed-naive"  # The slides claim no state evolution for it.
         },
     }
 

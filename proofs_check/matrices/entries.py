@@ -72,8 +72,8 @@ _DECIMAL = re.compile(r"[+-]?(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?", re.IGNORECASE)
 def precision(numerals: Iterable[str], largest: float) -> tuple[int | None, float]:
     """`digits` and `rounding` of plain numerals, whether written to fixed places or to fixed digits.
 
-    >>> precision(["0.125", "10.500", "3"], 10.5)
-    (5, 0.000525)
+    >>> precision(["0.125", "0.5", "12.50"], 12.5)
+    (4, 0.00625)
     >>> precision(["1/3", "2"], 2)
     (None, 0.0)
     """
@@ -84,7 +84,7 @@ def precision(numerals: Iterable[str], largest: float) -> tuple[int | None, floa
             places = max(places, len(match[2] or "") - int(match[3] or 0))
     if digits < 4:
         return digits or None, 0.0
-    return digits, max(0.5 * 10.0**-places, largest * (5 / 10 ** min(digits, 16)))
+    return digits, max(0.5 * 10.0**-places, largest / 10 ** min(digits, 16) * 5)
 
 
 def rationals(shape: tuple[int, ...], numerals: Iterable[tuple[int, int, str]]) -> "fmpq_mat":

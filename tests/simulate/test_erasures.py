@@ -128,6 +128,12 @@ def test_lanczos_agrees_with_the_whole_spectrum():
     assert abs(ends.v1 @ whole.v1) == pytest.approx(1)
 
 
+def test_lanczos_finds_a_small_gap():
+    path = sparse.diags_array([-1.0, 2, -1], offsets=[-1, 0, 1], shape=(1000, 1000))
+    first, second = 2 + 2 * np.cos(np.pi * np.array([1, 2]) / 1001)
+    assert 1 - problem(path).ratio == pytest.approx(1 - second / first, rel=1e-6)
+
+
 def test_an_indefinite_matrix_runs_without_the_papers_theory():
     data = simulate_erasures(np.diag([2.0, 1, -1]), 1, steps=5, trials=2)
     assert data["theorem"] is None and "indefinite" in data["notes"][0]
