@@ -17,9 +17,13 @@ class Heading(NamedTuple):
     tag: str = ""
 
 
+class Formula(NamedTuple):
+    latex: str
+
+
 class Table(NamedTuple):
     caption: str
-    head: list[str]
+    head: list[str]  # An empty one extends the one before.
     rows: list[list[str]]
 
 
@@ -38,7 +42,7 @@ class Fold(NamedTuple):
 
 
 # A string is a paragraph.
-Block = str | Heading | Table | Plot | Fold
+Block = str | Heading | Formula | Table | Plot | Fold
 
 
 class Section(NamedTuple):

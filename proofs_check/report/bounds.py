@@ -1,10 +1,22 @@
 """The section on how tight the paper's bounds are. Each sentence is chosen by that run's numbers."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 from proofs_check.analysis.text import SLACK_NAMES, from_log, landmarks, shown, spans
 from proofs_check.plots import bounds as plots
-from proofs_check.report.blocks import Block, Fold, Heading, Plot, Section, Table, curve, holds, times
+from proofs_check.report.blocks import (
+    Block,
+    Fold,
+    Formula,
+    Heading,
+    Plot,
+    Section,
+    Table,
+    curve,
+    holds,
+    times,
+)
 from proofs_check.report.building import Data
 
 _MOMENTS = {1: ("EY2", "E[Y²]"), 2: ("EW2", "E[W²]")}
@@ -20,8 +32,8 @@ def _lemma_table(run: Data, number: int) -> Table:
         ends = run[f"log10_mc_{key}_interval"][t]
         sampled = " to ".join(from_log(0, end) for end in ends) if ends else "cannot resolve"
         values = [curve(run, name, t) for name in (key, f"{lemma}_bound", f"{lemma}_ratio")]
-        rows.append([str(t), values[0], sampled, *values[1:], run[f"{lemma}_flag"][t] or "undecided"])
-    head = ["t", f"exact {moment}", "Monte Carlo, 95%", "bound", "bound / exact", "flag"]
+        rows.append([str(t), *values, run[f"{lemma}_flag"][t] or "undecided", sampled])
+    head = ["t", f"exact {moment}", "bound", "bound / exact", "flag", f"{moment} by Monte Carlo, 95%"]
     return Table(f"Lemma {number} is {spans(run[f'{lemma}_flag'])}.", head, rows)
 
 
@@ -58,11 +70,9 @@ def _small(runs: list[Data]) -> Iterator[Block]:
     places = [(number, t) for number in (1, 2) for t in (1, last)]
     head = ["instance", *(text for number, t in places for text in (f"Lemma {number}, t = {t}", ""))]
     rows = [[run["title"], *(cell for place in places for cell in cells(run, *place))] for run in runs]
-    yield Table(
-        "Bound / exact. The same bound can be attained on one matrix and far off on another.", head, rows
-    )
+    yield Table(f"Bound / exact, with {runs[0]['erasures']}.", head, rows)
     yield _moments_plot(runs[0])
-    yield from (Fold(run["title"], [_about(run), *_tables(run)]) for run in runs)
+    yield from (Fold(f"{run['title']}, step by step", [_about(run), *_tables(run)]) for run in runs)
 
 
 def _rates(runs: list[Data]) -> Iterator[Block]:
@@ -131,11 +141,11 @@ def _condition_table(runs: list[Data], all_t: bool) -> Table:
 
 def _success(run: Data) -> list[str]:
     theorem = run["theorem1"]
-    exact, promised = theorem["float_probability"], theorem["holds"] and run["applies"]["theorem-1"]
+    exact, promised = theorem["exact_probability"], theorem["holds"] and run["applies"]["theorem-1"]
     return [
         run["title"],
         f"{theorem['guarantee']:g}" if promised else "none",
-        f"{shown(min(exact), 4)} (t ≤ {len(exact) - 1})" if exact else "-",
+        f"{shown(min(exact, key=Fraction), 9)} (t ≤ {len(exact) - 1})" if exact else "-",
         f"{shown(theorem['sampled_probability_interval'][-1], 4)} (t = {run['steps']})"
         if theorem["trials"]
         else "-",
@@ -146,8 +156,12 @@ def _theorem(runs: list[Data]) -> Iterator[Block]:
     yield Heading("theorem", "Theorem 1 on these matrices")
     yield "Theorem 1 guarantees the error bound (12) only from a start that meets condition (11)."
     yield _condition_table(runs, all_t=False)
-    head = ["instance", "guarantee", "least, summed over all paths", "sampled, 95%"]
-    yield Table("The probability that (12) holds.", head, list(map(_success, runs)))
+    head = ["instance", "guarantee", "exact, at its lowest", "sampled, 95%"]
+    yield Table(
+        "The probability that (12) holds. The exact value is a sum over all paths.",
+        head,
+        list(map(_success, runs)),
+    )
     for run in [runs[0], *[run for run in runs[1:] if run["theorem1"]["holds"]][:1]]:
         yield Plot(f"{run['title']}: the bound (12), and how often it holds.", plots.theorem_figure(run))
 
@@ -186,14 +200,25 @@ def sharper_section(analysis: Data) -> Section:
         "The paper states none of these. Their written proofs are in the manual of proofs-check; this run "
         "evaluates them, and gives a verdict above to those that are stated as claims.",
         Heading("gap-free", "Lemma 2 without the gap factor", tag),
-        "The factor 1/(1 − Δ²) can be dropped from the bound on the variance of the overlap.",
+        "The variance of the overlap has a bound that does not grow as the eigengap closes. At every t,",
+        Formula(
+            r"\operatorname{Var}[\bar{W}_t] \leq \frac{\kappa \, v_0^{\top} (I - A/\lambda_1) v_0}"
+            r"{2 - \ell + \ell \kappa} \quad \text{where} \quad \kappa = \frac{m v_*^2}{n - 1} "
+            r"\quad \text{and} \quad \ell = 1 - \frac{\lambda_n}{\lambda_1}."
+        ),
         Table("", ["instance", "limit of Var W̄", "gap-free bound", "the paper's (39)"], variances),
         Heading("all-steps", "Theorem 1 for all t at once", tag),
-        "Under a weaker condition than (11), the bound (12) holds at every step together.",
+        "Let 0 < c < 1 and 0 < δ < 1/2. With probability at least 1 − 2δ the bound (12) holds at every step "
+        "together, under a condition that is weaker than (11):",
+        Formula(r"\tan^2 \theta_0 \leq \frac{\delta (1 - c)^2 (1 + \kappa)}{(1 - \delta) \kappa}."),
         _condition_table(runs, all_t=True),
         Heading("random-start", "A random start needs no warm start", tag),
-        f"From a start that is uniform on the sphere, these many steps give sin²θ ≤ {theorem['target']:g} "
-        f"with probability at least {theorem['guarantee']:g}.",
-        Table("", ["matrix", "steps"], starts),
+        "From a start that is uniform on the sphere, at any fixed t, with probability at least 1 − ε,",
+        Formula(r"\tan^2 \theta_t \leq \frac{2 (n - 1)}{\pi \varepsilon^2} \tilde{\Delta}^{2t}."),
+        Table(
+            f"The steps until sin²θ ≤ {theorem['target']:g}, with probability {theorem['guarantee']:g}.",
+            ["matrix", "steps"],
+            starts,
+        ),
     ]
     return Section("sharper", "Sharper", "Sharper results, not in the paper", blocks)

@@ -86,7 +86,7 @@ def _command(files: Sequence[Path], full: bool, options: Options, limits: Limits
 
 
 def _paths(files: object) -> list[Path]:
-    listed = list(files) if isinstance(files, Iterable) and not isinstance(files, str) else [files]
+    listed: list[Any] = list(files) if isinstance(files, Iterable) and not isinstance(files, str) else [files]
     for file in listed:
         if not isinstance(file, str | os.PathLike):
             raise InvalidParameter(f"the files must be paths, and {file!r} is not one")
@@ -107,6 +107,8 @@ def build_report(
     `full` runs those at their largest sizes. `progress` takes a stage's name, the work done and the total.
     """
     paths, options, limits = _paths(files), options or Options(), limits or Limits()
+    if not (isinstance(options, Options) and isinstance(limits, Limits)):
+        raise InvalidParameter("give the options as `Options(...)`, and the limits as `Limits(...)`")
     digests, done = {}, count(1)
 
     def read(path: Path) -> str:

@@ -123,6 +123,10 @@ class Card:
         return self.verdict in WRONG
 
     @property
+    def only_proof_is_wrong(self) -> bool:
+        return self.is_wrong and self.finding.ends.verdict in ("tested", "proved")
+
+    @property
     def is_loose(self) -> bool:
         tightness = self.finding.ends.tightness
         return not self.is_wrong and tightness is not None and tightness.kind == "loose"
@@ -183,8 +187,8 @@ class Card:
         """What a reader must see without unfolding anything."""
         part, finding, notes = self.deciding, self.finding, []
         if self.verdict not in (*WRONG, "proved"):
-            where = f", {part.label.lower()}" * bool(part.label)
-            notes = [Note(n.label + where, n.text) for n in part.notes if n.label != "Tightness seen"]
+            where = f"{part.label.lower()}: " * bool(part.label)
+            notes = [Note(n.label, where + n.text) for n in part.notes if n.label != "Tightness seen"]
         if not self.is_wrong and (tightness := finding.ends.tightness):
             most = f"; step {finding.loses_most} lost the most, on average" * bool(finding.loses_most)
             notes.append(Note("Tightness seen", tightness_text(tightness) + most))

@@ -43,6 +43,8 @@ def value_latex(value: Any) -> str | None:
     cells = [[_number(entry, False) or "" for entry in row] for row in rows]
     if not all(map(all, cells)):
         return None
+    if len(cells) == len(cells[0]) == 1:
+        return f"({cells[0][0]})"
     if matrix:
         return r"\begin{pmatrix} " + r" \\ ".join(map(" & ".join, cells)) + r" \end{pmatrix}"
     return rf"({', '.join(cells[0])})^{{\top}}"

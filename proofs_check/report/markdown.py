@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from proofs_check.report.blocks import Block, Fold, Heading, Table
+from proofs_check.report.blocks import Block, Fold, Formula, Heading, Table
 from proofs_check.report.building import Report
 from proofs_check.report.cards import MEANINGS, Card, Counterexample, Link, Note, make_cards
-from proofs_check.report.findings import Item, findings
+from proofs_check.report.findings import Item, by_prominence, findings
 from proofs_check.report.sections import sections
 from proofs_check.verifying.terminal import printable
 
@@ -51,10 +51,7 @@ def _notes(notes: Iterable[Note]) -> Iterator[str]:
 
 
 def _statement(card: Card) -> Iterator[str]:
-    givens, hypotheses, definitions, _ = card.context
-    for lead, formulas in (("For all", givens), ("With", definitions), ("If", hypotheses)):
-        if formulas:
-            yield f"{lead} {_inline(formulas)}"
+    yield " ".join(f"{lead} {_inline(formulas)}" for lead, formulas in card.context.clauses)
     first, *steps = card.chain
     chain = " \\\\\n& ".join(steps)
     aligned = f"\\begin{{aligned}}\n& {first} \\\\\n& {chain}\n\\end{{aligned}}"
@@ -114,6 +111,8 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[str]:
                 yield _text(block)
             case Heading(anchor, title, tag):
                 yield _heading(3, title + f" ({tag})" * bool(tag), anchor)
+            case Formula(latex):
+                yield f"$$\n{latex}\n$$"
             case Table(caption, head, rows):
                 yield from (_text(caption), _table(head, rows))
             case Fold(title, inner, verdict, remark):
@@ -138,13 +137,17 @@ def _paragraphs(report: Report) -> Iterator[str]:
         yield "## Setting"
         yield f"Every claim is for all {_inline(setting.givens)}" * bool(setting.givens)
         yield f"Every claim assumes {_inline(setting.hypotheses)}" * bool(setting.hypotheses)
+        yield " ".join(_text(f"{law} is {meaning}.") for law, meaning in setting.laws.items())
         for file, definitions in setting.definitions.items():
             yield f"Defined in {_text(file)}:"
             yield "\n".join(f"- {_inline(definition.lines)}" for definition in definitions)
-    for title, wrong in (("What is wrong", True), ("The claims", False)):
-        if chosen := [card for card in cards if card.is_wrong == wrong]:
-            yield f"## {title}"
-            yield from (paragraph for card in chosen for paragraph in _card(card))
+    errata, others = by_prominence(c for c in cards if c.is_wrong), [c for c in cards if not c.is_wrong]
+    for title, chosen in (
+        ("What is wrong", errata),
+        ("The other claims" if errata else "The claims", others),
+    ):
+        yield f"## {title}" * bool(chosen)
+        yield from (paragraph for card in chosen for paragraph in _card(card))
     for section in sections(report):
         yield from (_heading(2, section.title, section.anchor), *_blocks(section.blocks))
     yield from ("## Reproduce this report", _code(report.command, "sh"))

@@ -11,26 +11,39 @@ from markupsafe import Markup
 
 _BREAKS = set("+−=≠≤≥<>≈⪯⪰≺≻∼")
 _OPENING, _CLOSING = set("([⌊⌈"), set(")]⌋⌉")
+_UNSPACED = set("⊤⊥⟂∗†/|‖")
+_BARS, _ACCENTS = set("¯―"), set("¯―^~")
 _LONG = 40  # Symbols. A bracket that holds more may be broken inside.
+_SHORT = 5
 _MOST_COMPARED = 600
+
+
+def _tidy(node: Element, before: Element | None, in_script: bool) -> None:
+    """Gives the converter's output the spacing of TeX, and turns its character references into text."""
+    text = node.text = unescape(node.text or "").replace("*", "∗")
+    if node.tag == "mi" and text in ("⪯", "⪰", "~"):
+        node.tag, node.text = "mo", text.replace("~", "∼")
+    if node.tag == "mo" and text.isalpha():
+        node.attrib |= {"lspace": "0.12em", "rspace": "0.05em"}
+    elif text in _UNSPACED and node.get("fence") != "true":
+        node.tag, node.attrib = "mi", {"mathvariant": "normal"}
+    elif node.tag == "mo":
+        after_operator = before is not None and before.tag == "mo" and before.text not in _CLOSING
+        if in_script or (text == "−" and after_operator):
+            node.attrib |= {"lspace": "0", "rspace": "0"}
+    elif node.get("mathvariant") == "bold" and text == "1":
+        node.text = "𝟏"
+    for place, child in enumerate(node):
+        script = in_script or (place > 0 and node.tag.startswith("msu"))
+        _tidy(child, node[place - 1] if place else None, script)
+    if node.tag == "mover" and node[1].text in _ACCENTS:
+        # A font's bar is too faint beside a letter, and it often is all that tells two symbols apart.
+        node.attrib = {"class": "bar"} if node[1].text in _BARS else {"accent": "true"}
 
 
 def _parse(latex: str) -> Element:
     root = convert_to_element(latex)[0]
-    for node in root.iter():
-        # The converter leaves character references in the text.
-        node.text = unescape(node.text or "")
-        if node.tag == "mo" and node.text.isalpha() and len(node.text) > 1:
-            node.attrib |= {"lspace": "0.12em", "rspace": "0.05em"}
-        elif node.text in ("⊤", "⊥", "⟂", "*", "∗", "†", "/", "|", "‖") and not node.get("fence"):
-            node.tag, node.attrib = "mi", {"mathvariant": "normal"}
-            node.text = node.text.replace("*", "∗")
-        elif node.tag == "mover":
-            node.set("accent", "true")
-    for row in root.iter():
-        for before, node in zip([None, *row], row, strict=False):
-            if node.text == "−" and before is not None and before.tag == "mo" and before.text not in _CLOSING:
-                node.attrib |= {} if before.get("form") == "postfix" else {"lspace": "0", "rspace": "0"}
+    _tidy(root, None, False)
     return root
 
 
@@ -55,11 +68,12 @@ def _flattened(row: Element) -> Iterator[Element]:
 
 
 def _pieces(root: Element) -> Iterator[list[Element]]:
-    """A piece starts at a sign or a word. Inside brackets, that is only once the piece is long."""
+    """A piece starts at a sign or a word. A sum is not cut short, and still less a bracket."""
     piece, depth, length = list[Element](), 0, 0
     for node in _flattened(root):
         sign = node.text in _BREAKS and "lspace" not in node.attrib
-        if piece and (sign or node.tag == "mtext") and (depth <= 0 or length > _LONG // 3):
+        least = _LONG // 3 if depth > 0 else _SHORT if node.text in ("+", "−") else 1
+        if (sign or node.tag == "mtext") and length >= least:
             yield piece
             piece, length = [], 0
         if sign and not piece and node is not root[0]:
@@ -88,7 +102,9 @@ def compared(lines: list[str], others: list[str]) -> list[Markup]:
     theirs = [node.text for line in others for node in _symbols(_parse(line))]
     if max(len(ours), len(theirs)) <= _MOST_COMPARED:
         matcher = SequenceMatcher(None, [node.text for node in ours], theirs, autojunk=False)
-        for change, start, stop, _, _ in matcher.get_opcodes() if matcher.ratio() >= 0.7 else ():
+        accented = {node[1]: node for root in roots for node in root.iter("mover")}
+        for change, start, stop, _, _ in matcher.get_opcodes() if matcher.ratio() >= 0.85 else ():
             for node in ours[start:stop] if change != "equal" else ():
-                node.set("class", "changed")
+                marked = accented.get(node, node)
+                marked.set("class", f"{marked.get('class', '')} changed".strip())
     return list(map(_written, roots))

@@ -15,7 +15,7 @@ from proofs_check.report import graph
 from proofs_check.report.blocks import Plot
 from proofs_check.report.building import Report
 from proofs_check.report.cards import MEANINGS, make_cards
-from proofs_check.report.findings import findings
+from proofs_check.report.findings import by_prominence, findings
 from proofs_check.report.mathml import compared, mathml
 from proofs_check.report.sections import sections
 
@@ -75,12 +75,13 @@ def page(report: Report, progress: Progress) -> str:
         setting=setting,
         cards=cards,
         counts=Counter(card.verdict for card in cards),
-        errata=[card for card in cards if card.is_wrong],
+        errata=by_prominence(card for card in cards if card.is_wrong),
         files=[(file, list(group)) for file, group in groupby(others, lambda card: card.file)],
         groups=graph.groups(cards),
         node_height=graph.HEIGHT,
         sections=numerical,
         meanings=MEANINGS,
+        font=_data_url("font/woff", (_TEMPLATES / "math.woff").read_bytes()),
         style=Markup(style),
         script=Markup(script),
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),

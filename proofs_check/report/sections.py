@@ -72,6 +72,19 @@ def _empirical(claim: Data) -> Fold:
     )
 
 
+def _short_dot(code: Data) -> str:
+    rows, lost = code["coded_rows"], code["lost"]
+    runs = [
+        f" Run for real and losing {run['lost']} rows, it "
+        + (f"decoded with relative error {run['error']:.1e}." if run["decoded"] else "failed to decode.")
+        for run in code["runs"]
+    ]
+    return (
+        f"Short-Dot {'can' if code['decodable'] else 'cannot'} decode at {lost / rows:.0%} erasures: "
+        f"{rows - lost} of its {rows} coded rows answer, and it needs {code['needed']}.{''.join(runs)}"
+    )
+
+
 def _experiments(study: Data) -> Iterator[Block]:
     from proofs_check.plots.experiments import study_figures
 
@@ -80,6 +93,7 @@ def _experiments(study: Data) -> Iterator[Block]:
     yield study["sizes_text"] + larger
     yield Heading("section-vi", "The paper's simulations")
     yield from map(_empirical, study["paper"])
+    yield from [_short_dot(code) for run in study["erasures"].values() if (code := run["short_dot"])][:1]
     yield Heading("slides", "The slides on OpAMP")
     yield from map(_empirical, study["slides"])
     yield Heading("figures", "The figures, drawn again")

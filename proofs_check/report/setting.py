@@ -10,6 +10,16 @@ from proofs_check.report.building import file_label
 
 Defined = Draw | Let | Function
 
+# For a reader who has never seen the claims language.
+_LAWS = {
+    "subset(n, m)": "a diagonal 0/1 matrix whose m ones are placed uniformly",
+    "bernoulli(n, p)": "a diagonal 0/1 matrix whose entries are 1 with probability p, independently",
+    "blocks(n, J, j)": "a diagonal 0/1 matrix that is 1 on j of its J equal blocks, chosen uniformly",
+    "signs(n)": "a diagonal matrix of independent fair signs",
+    "permutation(n)": "a uniformly random permutation matrix",
+    "index(n)": "a uniform integer from 1 to n; with a vector for n, it has those probabilities",
+}
+
 
 class Definition(NamedTuple):
     anchor: str
@@ -24,6 +34,20 @@ class Context(NamedTuple):
     hypotheses: list[str]
     definitions: list[str]
     uses: list[Definition]
+
+    @property
+    def clauses(self) -> list[tuple[str, list[str]]]:
+        """The formulas, in groups after the words that join them into a sentence."""
+        leads = [
+            "For all",
+            "with" if self.givens else "If",
+            "where" if self.givens or self.hypotheses else "Let",
+        ]
+        groups = (self.givens, self.hypotheses, self.definitions)
+        return [(lead, formulas) for lead, formulas in zip(leads, groups, strict=True) if formulas]
+
+    def states(self, formula: str) -> bool:
+        return any(formula in formulas for _, formulas in self.clauses)
 
 
 def _lines(defined: Defined) -> list[str]:
@@ -54,6 +78,8 @@ class Setting:
         self.hypotheses = [
             latex(condition) for condition in claims[0].hypotheses if condition in self._common
         ]
+        drawn = {defined.law for defined in in_play if isinstance(defined, Draw)}
+        self.laws = {law: meaning for law, meaning in _LAWS.items() if law.partition("(")[0] in drawn}
         self._shared: dict[Defined, Definition] = {}
         self.definitions: dict[str, list[Definition]] = {}  # By file.
         for declared in outside:
@@ -64,7 +90,7 @@ class Setting:
                 self.definitions.setdefault(file, []).append(self._shared[declared])
 
     def __bool__(self) -> bool:
-        return bool(self._common or self._shared)
+        return bool(self._common or self._shared or self.laws)
 
     def context(self, claim: Claim) -> Context:
         reached = claim.reach(*claim.hypotheses, *(step.relation for step in claim.steps))

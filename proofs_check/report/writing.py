@@ -38,8 +38,10 @@ def render_report(report: Report, kind: str = "html", *, progress: Progress = qu
 
 def write_report(report: Report, *paths: str | Path, progress: Progress = quiet) -> None:
     """Each file takes the format of its extension. None is touched until all are rendered."""
+    if not paths or not all(isinstance(path, str | Path) for path in paths):
+        raise InvalidParameter(f"name one or more files to write the report to, not {paths!r}")
     kinds = {Path(path): report_format(Path(path)) for path in paths}
-    texts = {kind: render_report(report, kind, progress=progress) for kind in set(kinds.values())}
+    texts = {kind: render_report(report, kind, progress=progress) for kind in dict.fromkeys(kinds.values())}
     for path, kind in kinds.items():
         # A file's name need not be valid Unicode.
         write_file(path, texts[kind].encode(errors="replace"))
