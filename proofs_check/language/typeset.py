@@ -138,6 +138,8 @@ def _print(node: Expr) -> tuple[str, int]:
             return rf"{_at(args[0], _FRACTION)} \odot {_at(args[1], _FRACTION)}", _SUM
         case "div" if args[0].shape is not None and not args[0].is_scalar:
             return rf"\frac{{1}}{{{latex(args[1])}}} {_at(args[0], _PRODUCT)}", _PRODUCT
+        case "div" if _splits(args[0]):  # a/b*c/d is two fractions side by side.
+            return _product(args[0].args[0], Expr("div", (args[0].args[1], args[1])))
         case "div":
             return rf"\frac{{{latex(args[0])}}}{{{latex(args[1])}}}", _FRACTION
         case "pow":
@@ -151,6 +153,10 @@ def _print(node: Expr) -> tuple[str, int]:
             rows = (" & ".join(map(latex, args[at : at + width])) for at in range(0, len(args), width))
             return r"\begin{pmatrix} " + r" \\ ".join(rows) + r" \end{pmatrix}", _ATOM
     return _indexed(node)
+
+
+def _splits(numerator: Expr) -> bool:
+    return numerator.op == "mul" and not numerator.written and r"\frac" in latex(numerator.args[0])[:5]
 
 
 def _number(node: Expr) -> tuple[str, int]:

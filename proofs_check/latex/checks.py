@@ -1,0 +1,163 @@
+"""`check`: a display's clauses as chains, each with the side conditions that it is claimed under."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from proofs_check.errors import BadInput
+from proofs_check.language.expressions import node
+from proofs_check.language.model import Assume, Given
+from proofs_check.language.tree import Expr, conjuncts
+from proofs_check.latex.atoms import Atom, Atoms, descend, marks_of, outside, spell, split, unsettled
+from proofs_check.latex.clauses import Clause
+from proofs_check.latex.cursor import integer
+from proofs_check.latex.formulas import Reader
+from proofs_check.latex.names import Names, own_stem, stems
+from proofs_check.latex.vocabulary import COMPARISONS, EQUALITIES, MEMBERSHIPS
+
+
+@dataclass
+class Statement:
+    main: Clause
+    sides: list[Clause] = field(default_factory=list)
+
+
+def _subjects(clause: Clause) -> list[Atom]:
+    """The lone letters that a condition such as 2 <= i <= n is about."""
+    terms = split(clause.atoms, *COMPARISONS, *MEMBERSHIPS)
+    if len(terms) == 2 and len(terms[0]) == 1 and terms[0][0].kind == "number":
+        terms = terms[1:]
+    terms = terms[1:-1] if len(terms) > 2 else terms[:1]
+    lone = [part for term in terms for part in split(term, ",")]
+    return [part[0] for part in lone] if all(len(p) == 1 and p[0].kind == "letter" for p in lone) else []
+
+
+def _is_bare_condition(clause: Clause, known: Names, defining: bool) -> bool:
+    """Nobody claims that a free variable is positive, so t > 0 beside a formula says when that holds."""
+    marks = marks_of(clause.atoms)
+    if "\\in" in marks:
+        return bool(_subjects(clause))
+    if defining and "\\dots" not in marks and any(mark in EQUALITIES for mark in marks):
+        return False
+    hits = [known.find(stems(atom), [], {}) for atom in _subjects(clause)]
+    givens = [hit is None or ((given := known.given(hit[0])) and not given.sizes) for hit in hits]
+    return bool(hits) and all(givens) and ":=" not in marks
+
+
+def statements_of(clauses: list[Clause], known: Names, defining: bool) -> list[Statement]:
+    """A side condition governs the statements before it in its row; alone in a row, all before it."""
+    found: list[Statement] = []
+    governed: list[Statement] = []
+    leading: list[Clause] = []
+    after_condition = False
+    for place, clause in enumerate(clauses):
+        following = clauses[place + 1] if place + 1 < len(clauses) else None
+        beside = place > 0 and clauses[place - 1].row == clause.row
+        bare = _is_bare_condition(clause, known, defining)
+        side = clause.role in ("if", "where")
+        if not side and found and beside and after_condition:
+            side = bare or (clause.role == "and" and not (following and following.role == "if"))
+            side |= clauses[place - 1].role == "where" and "=" in marks_of(clause.atoms)
+            if side and clauses[place - 1].role == "where":
+                clause.role = "where"
+            if not side and not defining and not (following and following.row == clause.row):
+                cause = "this may be a further condition or another statement; put `\\text{and}` before a"
+                raise BadInput(f"{cause} condition, or start a new row", clause.atoms[0].position)
+        elif not side and found and beside and clause.role == "plain" and bare:
+            side = defining or not _is_bare_condition(found[-1].main, known, defining)
+        if side and not found:
+            leading.append(clause)
+        elif side:
+            if not after_condition:
+                in_row = [s for s in found if s.main.row == clause.row and len(s.sides) == len(leading)]
+                governed = in_row or [s for s in found if len(s.sides) == len(leading)] or found[-1:]
+            for statement in governed:
+                statement.sides.append(clause)
+            governed[0].main.labels += clause.labels
+        else:
+            found.append(Statement(clause, list(leading)))
+        after_condition = side
+    return found
+
+
+def is_definition(clause: Clause, r: Reader) -> bool:
+    """Whether it is `name = value` for a name that has no meaning yet."""
+    sides = split(clause.atoms, *EQUALITIES)
+    if len(sides) != 2 or not sides[0] or not sides[0][0].is_symbol or "\\dots" in marks_of(sides[1][:6]):
+        return False
+    return all(atom.is_script for atom in sides[0][1:]) and r.attempt(partial(r.whole, sides[0])) is None
+
+
+def hypotheses(r: Reader, side: Clause, main: Atoms) -> Iterator[Given | Assume]:
+    """What a side condition declares and assumes. Each must be added before the next is read."""
+    atoms, at = tuple(side.atoms), side.atoms[0].position
+    subjects = _subjects(side)
+    member = next((place for place, atom in outside(atoms) if atom.mark == "\\in"), len(atoms))
+    space = atoms[member + 1 :]
+    if space and space[0].font in ("bb", "bold") and space[0].text in "RZN" and subjects:
+        yield from _members(r, subjects, space)
+        return
+    scripts = [atom for script in descend(main) if script.mark in ("_", "^") for atom in descend([script])]
+    counted = "\\dots" in marks_of(atoms) or (marks_of(space[:1]) == ["["] and "," not in marks_of(space))
+    lowered = [
+        a for script in scripts if script.mark == "_" or _bracketed(script) for a in descend(script.args[0])
+    ]
+    for subject in subjects:
+        if r.attempt(partial(r.whole, [subject])) is None and (counted or subject in lowered):
+            yield Given(own_stem(subject), "integer", position=subject.position)
+    if not side.related:
+        if not subjects:
+            raise unsettled("is not a condition", atoms, "")
+        for subject in subjects:  # "For all x" adds nothing to a `given`.
+            r.whole([subject])
+        return
+    condition = r.settled(partial(r.within, atoms, r.condition), lambda tree: r.checked(tree) is not None)
+    yield from (Assume(part, position=at) for part in conjuncts([condition]))
+
+
+def _bracketed(script: Atom) -> bool:
+    return script.mark == "^" and script.args[0][0].mark == "("
+
+
+def _members(r: Reader, subjects: list[Atom], space: Atoms) -> Iterator[Given | Assume]:
+    letter, at = space[0].text, space[0].position
+    if marks_of(space[1:]) not in ([], ["^"]) or (space[1:] and letter != "R"):
+        raise unsettled("is not a set that is read", space, advice="state it in `%:` lines")
+    sizes = tuple(r.whole(side) for side in split(space[1].args[0], "\\cdot")) if space[1:] else ()
+    if len(sizes) > 2:
+        raise unsettled("has more than two sizes", space)
+    kind = ("real", "vector", "matrix")[len(sizes)] if letter == "R" else "integer"
+    for subject in subjects:
+        name = r.attempt(partial(r.whole, [subject]))
+        if name is None and letter == "N":
+            raise BadInput(
+                f"the naturals may start at 0 or 1; declare `{own_stem(subject)}` with `%: given`", at
+            )
+        if name is None:
+            yield Given(own_stem(subject), kind, sizes, position=subject.position)
+            continue
+        given = r.names.given(name.name)
+        if given is None or given.type != kind or given.sizes != tuple(map(r.checked, sizes)):
+            cause = f"is not the set that `{spell([subject])}` is declared to range over"
+            raise unsettled(cause, space, advice="make its `%: given` agree")
+        if letter == "N":
+            yield Assume(node(">=", at, name, integer(0, at)), position=at)
+
+
+def chain(r: Reader, atoms: Atoms) -> list[Expr]:
+    """The relations of a chain, each at the place of its own sign."""
+
+    def read() -> list[Expr]:
+        left, links = r.value(), []
+        while sign := r.accept(*COMPARISONS):
+            right = r.value()
+            links.append(node("=" if sign.mark in EQUALITIES else sign.mark, sign.position, left, right))
+            left = right
+        if not links and r.peek() is None:
+            cause = f"`{spell(atoms)[:60]}` stands apart and has no relation, so it claims nothing"
+            raise BadInput(
+                f"{cause}; if it goes on from the row before, start it with `\\cdot`", atoms[0].position
+            )
+        return links
+
+    return r.settled(partial(r.within, atoms, read), lambda links: all(map(r.checked, links)))

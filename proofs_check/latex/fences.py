@@ -1,0 +1,172 @@
+"""What stands between a pair of marks: brackets, norms, inner products, matrices and cases."""
+
+from functools import reduce
+
+from proofs_check.language.expressions import node
+from proofs_check.language.printing import text
+from proofs_check.language.tree import ONE, Expr
+from proofs_check.latex.atoms import Atom, Atoms, label_of, marks_of, split, unsettled
+from proofs_check.latex.clauses import phrase, role_of, unfolded
+from proofs_check.latex.cursor import Cursor, call, guarded, integer, joined
+from proofs_check.latex.names import unchecked
+from proofs_check.latex.scripts import transposed
+from proofs_check.latex.symbols import is_transpose
+from proofs_check.latex.vocabulary import PUNCTUATION
+
+_ROUNDED = {"\\lfloor": "floor", "\\lceil": "ceil"}
+_MATRIX_NORMS = dict.fromkeys(("F", "f", "Fro", "fro", "Frob", "HS"), "fro")
+_MATRIX_NORMS |= dict.fromkeys(("op", "spec", "sp"), "opnorm")
+
+
+def arguments(r: Cursor, opening: Atom) -> list[Expr]:
+    with r.nested():
+        values = [r.value()]
+        while r.accept(","):
+            values.append(r.value())
+    r.close(opening)
+    return values
+
+
+def bracket(r: Cursor, opening: Atom) -> Expr:
+    start, at = r.place - 1, opening.position
+    values = arguments(r, opening)
+    if opening.mark == "\\langle" and len(values) == 2:
+        return _inner_product(r, values[0], values[1], start)
+    following = r.peek()
+    if len(values) > 1 and following and following.mark == "^" and is_transpose(following.args[0]):
+        r.take()
+        return node("matrix", at, *values, value=len(values))
+    if len(values) > 1 or opening.mark == "\\langle":
+        raise unsettled("is neither a value in brackets nor an inner product", r.since(start))
+    return call(_ROUNDED[opening.mark], at, values[0]) if opening.mark in _ROUNDED else values[0]
+
+
+def _weighted(r: Cursor, x: Expr, y: Expr, weight: Atoms, start: int) -> Expr:
+    matrix = r.attempt(lambda: r.whole(weight))
+    if matrix is None or r.axes(matrix) != 2 or r.axes(x) == 2:
+        raise unsettled("has a subscript that names no known norm or weight", r.since(start))
+    return node("mul", x.position, node("mul", x.position, transposed(x), matrix), y)
+
+
+def _inner_product(r: Cursor, x: Expr, y: Expr, start: int) -> Expr:
+    at, weight = r.atoms[start].position, r.script("_")
+    checked = r.checked(x)
+    matrices = r.axes(x) == 2
+    if weight and not (matrices and _MATRIX_NORMS.get(label_of(weight)) == "fro") and label_of(weight) != "2":
+        return _weighted(r, x, y, weight, start)
+    row = checked and checked.shape and checked.shape.rows == ONE and not checked.is_scalar
+    product = node("mul", at, x, transposed(y)) if row else node("mul", at, transposed(x), y)
+    other = r.checked(y)
+    if checked and other and checked.shape and other.shape and checked.shape != other.shape:
+        raise unsettled("is an inner product of two different shapes", r.since(start), advice="check them")
+    return call("tr", at, product) if matrices else product
+
+
+def bars(r: Cursor, opening: Atom) -> Expr:
+    start = r.place - 1
+
+    def doubled() -> Expr:
+        r.take()
+        with r.nested("|"):
+            inner = r.value()
+        r.close(opening)
+        r.close(opening)
+        return inner
+
+    second = r.peek()
+    typed = opening.mark == "|" and second and second.mark == "|" and not (opening.side and second.side)
+    inner = r.attempt(doubled) if typed else None
+    if inner is None:
+        with r.nested(opening.mark):
+            inner = r.value()
+        r.close(opening)
+        if opening.mark == "|":
+            if r.axes(inner):
+                raise unsettled("is the absolute value of what is no scalar", r.since(start))
+            return call("abs", opening.position, inner)
+    return _norm(r, inner, start)
+
+
+def _norm(r: Cursor, x: Expr, start: int) -> Expr:
+    at, kind = r.atoms[start].position, r.script("_")
+    label, checked, axes = label_of(kind), r.checked(x), r.axes(x)
+    weight = r.attempt(lambda: r.whole(kind)) if kind and axes != 2 else None
+    if label in _MATRIX_NORMS and not (weight and r.axes(weight) == 2):
+        return call(_MATRIX_NORMS[label], at, x)
+    if axes == 2 and label == "2":
+        return call("opnorm", at, x)
+    if axes == 2:
+        general = (r.atoms[start], Atom("parameter", "1", at), *r.atoms[r.place - 1 - bool(kind) : r.place])
+        piece = general if r.atoms[start].mark == "\\|" else r.since(start)
+        meaning = f"opnorm({'#1' if piece is general else text(x)})"
+        raise unsettled("does not say which matrix norm it is", piece, meaning, "write `_2` or `_F` after it")
+    if not kind or label in ("2", "ell2"):
+        return call("norm", at, x)
+    if label in ("1", "inf") and checked and checked.shape and axes == 1:
+        k = r.new_index(at, x)
+        size = unchecked(checked.shape.columns if checked.shape.rows == ONE else checked.shape.rows)
+        entry = call("abs", at, node("index", at, x, k))
+        return node("sum" if label == "1" else "max", at, entry, integer(1, at), size, name=k.name)
+    square = _weighted(r, x, x, kind, start)
+    following = r.peek()
+    if following and following.mark == "^" and label_of(following.args[0]) == "2":
+        r.take()
+        return square
+    return call("sqrt", at, square)
+
+
+def table(environment: Atom) -> list[list[Atoms]]:
+    rows = [split(row, "&") for row in split(environment.args[0], "row")]
+    cells = [[tuple(a for a in cell if a.kind not in ("layout", "label")) for cell in row] for row in rows]
+    return [row for row in cells if any(row)]
+
+
+def matrix(r: Cursor, environment: Atom) -> Expr:
+    rows, at = table(environment), environment.position
+    if not rows or any(len(row) != len(rows[0]) or not all(row) for row in rows):
+        raise unsettled("has an empty entry, or rows of different lengths", [environment])
+    entries = [r.whole(cell) for row in rows for cell in row]
+    result = node("matrix", at, *entries, value=len(rows) if len(rows) > 1 else len(entries))
+    result = transposed(result) if len(rows) == 1 else result
+    return call("det", at, result) if environment.mark == "vmatrix" else result
+
+
+def _unpunctuated(atoms: Atoms) -> Atoms:
+    return atoms[:-1] if marks_of(atoms[-1:]) in [[mark] for mark in PUNCTUATION] else atoms
+
+
+def branches(environment: Atom) -> list[tuple[Atoms, Atoms]]:
+    """Each value of a `cases` with its condition, which is empty for "otherwise"."""
+    found = []
+    rows = table(environment)
+    for row in rows:
+        words = [part for a in row[-1] for part in (unfolded(a) if a.kind == "text" else [a])]
+        otherwise = len(_unpunctuated(tuple(words))) == 1 and phrase(words[0]) in ("otherwise", "else", "o.w")
+        test = _unpunctuated(tuple(words[1:] if words and role_of(phrase(words[0])) == "if" else words))
+        if len(row) != 2 or not test or (otherwise and row is not rows[-1]):
+            raise unsettled("needs a value and a condition in each row", [environment])
+        found.append((_unpunctuated(row[0]), () if otherwise else test))
+    return found
+
+
+def cases(r: Cursor, environment: Atom) -> Expr:
+    """The first value whose condition holds. If none does, there is no value."""
+    at = environment.position
+    terms: list[Expr] = []
+    failed: list[Expr] = []
+    for value, test in branches(environment):
+        conditions = [r.within(test, r.condition)] if test else []
+        if not failed and not conditions:
+            return r.whole(value)
+        terms.append(guarded(r, r.whole(value), joined("and", [*failed, *conditions])))
+        failed += [node("not", at, condition) for condition in conditions]
+    if not terms:
+        raise unsettled("is empty", [environment])
+    # A branch that is a literal 0 adds nothing, and has no shape of its own.
+    total = reduce(
+        lambda a, b: node("add", at, a, b), [t for t in terms if t.args[0] != integer(0, at)] or terms
+    )
+    if len(failed) < len(terms):
+        return total
+    covered = guarded(r, integer(1, at), joined("or", [negation.args[0] for negation in failed]))
+    return node("div", at, total, covered)

@@ -1,0 +1,234 @@
+"""Sums, products, maxima and minima over an index, and the ways that authors write their limits."""
+
+from dataclasses import dataclass, field
+
+from proofs_check.language.expressions import node
+from proofs_check.language.sizes import length
+from proofs_check.language.tree import Expr, walk
+from proofs_check.latex.atoms import Atom, Atoms, descend, has_relation, marks_of, outside, split, unsettled
+from proofs_check.latex.conditions import integer_range
+from proofs_check.latex.cursor import Cursor, integer, joined, shifted
+from proofs_check.latex.names import own_stem, stems, unchecked
+from proofs_check.latex.symbols import mentions
+
+_FLIPPED = {">": "<", ">=": "<="}
+_COUNTERS = ("i", "j", "k", "l", "ell")
+
+
+@dataclass
+class _Limits:
+    names: list[str] = field(default_factory=list)
+    first: dict[str, Expr] = field(default_factory=dict)
+    last: dict[str, Expr] = field(default_factory=dict)
+    conditions: list[Expr] = field(default_factory=list)
+    counted: bool = False  # Whether the way that they are written says that the indices are integers.
+
+
+def fold(r: Cursor, op: str, start: int) -> Expr:
+    """The operator, which began at `start`, is consumed, and its limits are next."""
+    lower, upper = r.script("_"), r.script("^")
+    written, at = r.since(start), r.atoms[start].position
+    if not lower:
+        raise unsettled("has no index", written, advice="give it one, as in `_{i=1}^n`")
+    if any(atom.mark == "\\infty" for atom in descend(written)):
+        raise unsettled("has no last term, and only finite ones are checked", written, advice="end it at n")
+    limits = _limits(r, lower, written, start)
+    with r.nested(None, limits.names):
+        body = r.term()
+        if op in ("max", "min"):
+            _refuse_wide_reach(r, limits.names, start)
+        if upper:
+            if limits.last:
+                raise unsettled("has two upper limits", written)
+            with r.nested():  # The limit lies outside the index's reach.
+                limits.last = dict.fromkeys(limits.names, _outer(r, upper, limits.names))
+        for name in limits.names:
+            used = any(
+                mentions(arg, name) for part in walk(body) if part.op == "index" for arg in part.args[1:]
+            )
+            if op in ("max", "min") and not (limits.counted or used or upper or name in _COUNTERS):
+                advice = f"if it is over integers, write `{name} = a, \\dots, b`"
+                raise unsettled("may be over real numbers", r.since(start), advice=advice)
+            if name not in limits.first or name not in limits.last:
+                size = _size_run_over(r, body, name)
+                if size is None:
+                    advice = "write both limits, as in `1 \\le i \\le n`"
+                    raise unsettled(f"does not say how far `{name}` runs", r.since(start), advice=advice)
+                limits.first.setdefault(name, integer(1, at))
+                limits.last.setdefault(name, size)
+    conditions = [joined("and", limits.conditions)] if limits.conditions else []
+    for name in reversed(limits.names):
+        body = node(op, at, body, limits.first[name], limits.last[name], *conditions, name=name)
+        conditions = []
+    return body
+
+
+def _outer(r: Cursor, atoms: Atoms, names: list[str]) -> Expr:
+    limit = r.whole(atoms)
+    if len(names) > 1 and any(mentions(limit, name) for name in names):
+        raise unsettled("is a limit that names its own index", atoms)
+    return limit
+
+
+def _variable(r: Cursor, atoms: Atoms) -> str:
+    """The name that a lone letter has as an index, or ""."""
+    match = r.notations.match(atoms, 0, r.spend) if atoms else None
+    if match and match.end == len(atoms) and match.rule.meaning.op == "name":
+        return match.rule.meaning.name
+    primed = len(atoms) == 2 and atoms[1].mark == "^" and marks_of(atoms[1].args[0]) == ["\\prime"]
+    if not atoms or atoms[0].kind != "letter" or atoms[0].font or (len(atoms) > 1 and not primed):
+        return ""
+    return own_stem(atoms[0]) + "_prime" * primed
+
+
+def _is_free(r: Cursor, atoms: Atoms) -> bool:
+    name = _variable(r, atoms)
+    return bool(name) and not r.names.find([name, *(stems(atoms[0]) if len(atoms) == 1 else [])], [], r.local)
+
+
+def _limits(r: Cursor, lower: Atoms, written: Atoms, start: int) -> _Limits:
+    limits = _Limits()
+    head, *such_that = split(lower, ":", "\\mid", "|") if lower[0].mark != "|" else [lower]
+    groups: list[Atoms] = []
+    for part in split(head, ","):  # Join up `i, j = 1` and `i = 1, ..., n`.
+        if groups and not (has_relation(part) and has_relation(groups[-1])):
+            groups[-1] += (Atom("mark", ",", lower[0].position), *part)
+        else:
+            groups.append(part)
+    if ":" not in marks_of(lower) and len(such_that) > 1:
+        groups, such_that = split(lower, ","), []
+    for group in groups:
+        with r.nested(None, limits.names):
+            if not group or not _bind(r, group, limits, start, alone=not such_that):
+                such_that.append(group)
+    if not limits.names:
+        raise unsettled("does not run over a range of integers", written, advice="write it as `_{i=1}^n`")
+    with r.nested(None, limits.names):
+        limits.conditions += [r.within(part, r.condition) for part in such_that]
+    return limits
+
+
+def _bind(r: Cursor, group: Atoms, limits: _Limits, start: int, alone: bool) -> bool:
+    """Take the indices and limits in one group, or say that it is only a condition."""
+    relations = [(place, a.mark) for place, a in outside(group) if has_relation([a])]
+    cut = relations[0][0] if relations else len(group)
+    subjects = split(group[:cut], ",")
+    names = [_variable(r, subject) for subject in subjects]
+    if (
+        all(names)
+        and not set(names) & set(limits.names)
+        and (not relations or relations[0][1] in ("=", "\\in"))
+    ):
+        if relations:
+            span = r.attempt(lambda: r.within(group[cut:], lambda: integer_range(r)))
+            if span is None and relations[0][1] == "\\in":
+                raise unsettled("is not a range of integers", r.since(start), advice="write it as `_{i=1}^n`")
+            limits.first |= dict.fromkeys(names, span[0] if span else r.whole(group[cut + 1 :]))
+            limits.last |= dict.fromkeys(names, span[1]) if span else {}
+            limits.counted = True
+        limits.names += names
+        return True
+    marks = [mark for _, mark in relations]
+    terms = [split(term, ",") for term in split(group, *marks)]
+    new = _indices_among(r, terms, limits, start, alone)
+    if not new:
+        return False
+    limits.names += new
+    if set(marks) <= _FLIPPED.keys():
+        terms, marks = terms[::-1], [_FLIPPED[mark] for mark in reversed(marks)]
+        limits.names[-len(new) :] = new[::-1]
+    if not set(marks) <= {"<", "<=", "!="}:
+        return False
+    with r.nested(None, new):
+        _bound_by_chain(r, terms, marks, new, limits)
+    return True
+
+
+def _indices_among(
+    r: Cursor, terms: list[list[Atoms]], limits: _Limits, start: int, alone: bool
+) -> list[str]:
+    """Which letters of a chain such as 1 <= i < j <= n it runs over."""
+    inner = terms[1:-1] if len(terms) > 2 else terms
+    letters = [atoms for term in inner for atoms in term if _variable(r, atoms)]
+    free = [atoms for term in terms for atoms in term if _is_free(r, atoms)]
+    if limits.names or not alone:
+        return [_variable(r, atoms) for atoms in free or ([] if limits.names else letters[:1])]
+    declared = [atoms for atoms in letters if atoms not in free and _variable(r, atoms) not in r.local]
+    # A given that is an index here and appears nowhere else in the formula may be summed over as well.
+    before = list(descend(r.atoms[:start]))
+    below = [a for script in descend(r.atoms[r.place :]) if script.mark == "_" for a in script.args[0]]
+    doubtful = [atoms for atoms in declared if atoms[0] in below and atoms[0] not in before]
+    chosen = free or (declared if len(terms) > 2 else doubtful[:1] or letters[:1])
+    if any(atoms not in chosen for atoms in doubtful) and _variable(r, doubtful[-1]) in _COUNTERS:
+        raise unsettled("may run over one index or two", r.since(start), advice="write each with its limits")
+    return [_variable(r, atoms) for atoms in chosen or letters[:1]]
+
+
+def _bound_by_chain(
+    r: Cursor, terms: list[list[Atoms]], marks: list[str], new: list[str], limits: _Limits
+) -> None:
+    trees = [[r.whole(atoms) for atoms in term] for term in terms]
+    runs = [all(tree.op == "name" and tree.name in new for tree in term) for term in trees]
+    for place, mark in enumerate(marks):
+        left, right = trees[place], trees[place + 1]
+        if mark != "!=" and runs[place + 1] and len(left) == 1 and _is_whole(r, left[0]):
+            limits.first |= {tree.name: shifted(left[0], int(mark == "<")) for tree in right}
+        elif (
+            mark != "!="
+            and runs[place]
+            and not runs[place + 1]
+            and len(right) == 1
+            and _is_whole(r, right[0])
+        ):
+            last = shifted(right[0], -int(mark == "<"))
+            limits.last |= {tree.name: last for tree in left}
+            for earlier in range(place - 1, -1, -1):  # In i < j <= n, n bounds i too.
+                if not runs[earlier]:
+                    break
+                limits.last |= {tree.name: last for tree in trees[earlier]}
+        else:
+            limits.conditions += [node(mark, b.position, a, b) for a in left for b in right]
+            if mark == "!=" and runs[place] and runs[place + 1] and left[0].name in limits.first:
+                limits.first |= {tree.name: limits.first[left[0].name] for tree in right}
+
+
+def _is_whole(r: Cursor, tree: Expr) -> bool:
+    """Whether it is surely an integer, so that i < b is i <= b - 1."""
+    if tree.op == "name":
+        given = r.names.given(tree.name)
+        lets = [] if tree.name in r.local else r.names.cases(tree.name)
+        integral = tree.name in r.local or not given or given.type == "integer"
+        return integral and all(_is_whole(r, unchecked(case.body)) for case in lets)
+    if tree.op in ("add", "sub", "mul", "neg", "pow"):
+        return all(_is_whole(r, arg) for arg in tree.args)
+    return tree.name in ("floor", "ceil", "binomial") or (tree.op == "number" and tree.value.denominator == 1)
+
+
+def _size_run_over(r: Cursor, body: Expr, name: str) -> Expr | None:
+    """The length of the vectors or the matrices' sides that the index runs along, if they agree on one."""
+    checked, sizes = r.checked(body), set()
+    for part in walk(checked) if checked else ():
+        if part.op in ("entry", "row", "column"):
+            shape = part.args[0].dimensions
+            sides = [length(shape)] if part.op == "entry" and len(part.args) == 2 else list(shape)
+            pairs = list(zip(part.args[1:], sides[part.op == "column" :], strict=False))
+        else:
+            basis = part.op == "eigenvector" or (part.op, part.name) == ("call", "e")
+            pairs = [(part.args[0], part.dimensions.rows)] if basis else []
+        for place, size in pairs:
+            if any(inner.op == "local" and inner.name == name for inner in walk(place)):
+                sizes.add(unchecked(size) if place.op == "local" else None)
+    return sizes.pop() if len(sizes) == 1 else None
+
+
+def _refuse_wide_reach(r: Cursor, names: list[str], start: int) -> None:
+    """In max_i a_i + b_i the second term needs the index, yet lies beyond the maximum's reach."""
+    depth, end = 0, r.place
+    while end < len(r.atoms) and (depth or not has_relation(r.atoms[end : end + 1])):
+        depth += r.atoms[end].nesting
+        if depth < 0 or (r.atoms[end].text in ("max", "min", "\\sum", "\\prod")):
+            break
+        end += 1
+    if r.at("+", "-") and any(atom.text in names for atom in descend(r.atoms[r.place : end])):
+        advice = "put brackets round all that it covers"
+        raise unsettled("may or may not cover the terms after the first", r.atoms[start:end], advice=advice)

@@ -1,0 +1,195 @@
+"""Atoms to unchecked trees. Every atom is consumed or refused."""
+
+from proofs_check.errors import BadInput
+from proofs_check.language.expressions import node, read_number
+from proofs_check.language.tree import ONE, Expr
+from proofs_check.latex import conditions, fences, words
+from proofs_check.latex.atoms import Atom, spell, unsettled
+from proofs_check.latex.clauses import phrase
+from proofs_check.latex.cursor import Cursor, call, integer
+from proofs_check.latex.dots import DOTS, folded
+from proofs_check.latex.folds import fold
+from proofs_check.latex.means import refuse_open_reach
+from proofs_check.latex.scripts import scripted, transposed
+from proofs_check.latex.vocabulary import BARS, BRACKETS, CLOSERS, MEMBERSHIPS, OPERATORS, PUNCTUATION, TIMES
+from proofs_check.latex.words import product
+
+_ENDS = {*OPERATORS, *MEMBERSHIPS, *CLOSERS, *PUNCTUATION, "\\mid", "\\land", "\\lor"}
+_INEXACT = (
+    "\\approx",
+    "\\lesssim",
+    "\\gtrsim",
+    "\\sim",
+    "\\simeq",
+    "\\asymp",
+    "\\ll",
+    "\\gg",
+    "\\propto",
+    "\\to",
+)
+_LOGIC = (
+    "\\iff",
+    "\\implies",
+    "\\Rightarrow",
+    "\\Leftrightarrow",
+    "\\Longrightarrow",
+    "\\Longleftrightarrow",
+)
+
+
+class Reader(Cursor):
+    def condition(self) -> Expr:
+        return conditions.condition(self)
+
+    def value(self) -> Expr:
+        signs: list[Atom] = []
+        terms = [self.term()]
+        while sign := self.accept("+", "-"):
+            signs.append(sign)
+            terms.append(self.term())
+        if any(term.op == DOTS for term in terms):
+            if any(sign.mark == "-" for sign in signs):
+                at = next(term.position for term in terms if term.op == DOTS)
+                raise BadInput("dots are read only among terms that are all added; write it with `\\sum`", at)
+            terms = folded(self, "sum", terms)
+        total = terms[0]
+        for sign, term in zip(signs, terms[1:], strict=False):
+            total = node("add" if sign.mark == "+" else "sub", sign.position, total, term)
+        return total
+
+    def term(self) -> Expr:
+        start = self.place
+        factors = self.factors()
+        if len(factors) == 1 and factors[0].op == DOTS and not self.at(*TIMES):
+            return factors[0]
+        while operator := self.accept(*TIMES):
+            following = self.factors()
+            if operator.mark == "/":
+                factors = self._divided(factors, following, operator, start)
+            elif operator.mark == "\\odot":
+                if any(sum(self.axes(factor) != 0 for factor in side) > 1 for side in (factors, following)):
+                    cause = "mixes an entrywise product with a matrix product"
+                    raise unsettled(cause, self.since(start), advice="add brackets")
+                sides = self._product(factors), self._product(following)
+                factors = [node("hadamard", operator.position, *sides)]
+            elif self._is_column(following) and self._is_column(factors):
+                factors = [transposed(product(factors)), *following]
+            else:
+                factors += following
+        return self._product(factors)
+
+    def _product(self, factors: list[Expr]) -> Expr:
+        if len(factors) > 1 or factors[0].op == DOTS:
+            refuse_open_reach(self, factors)
+            factors = folded(self, "prod", factors)
+        return product(factors)
+
+    def _is_column(self, factors: list[Expr]) -> bool:
+        checked = self.checked(product(factors)) if all(factor.op != DOTS for factor in factors) else None
+        return bool(checked and checked.shape and checked.shape.columns == ONE and not checked.is_scalar)
+
+    def _divided(self, above: list[Expr], below: list[Expr], slash: Atom, start: int) -> list[Expr]:
+        """After a slash, only shapes can say whether a/bc divides by c."""
+        counts = [1]
+        if len(below) > 1:
+            counts = [n for n in range(1, len(below) + 1) if self.axes(self._product(below[:n])) in (0, None)]
+        doubt = unsettled("may divide by one factor or by more", self.since(start), advice="add brackets")
+        count = self.choose(counts or [1], doubt)
+        return [
+            node("div", slash.position, self._product(above), self._product(below[:count])),
+            *below[count:],
+        ]
+
+    def factors(self) -> list[Expr]:
+        """Factors side by side, of which the first may have a sign."""
+        if sign := self.accept("-", "+"):
+            with self.nested(None):
+                first, *rest = self.factors()
+            if first.op == DOTS or (rest and rest[0].op == DOTS):
+                first, rest = self._product([first, *rest]), []
+            refuse_open_reach(self, [first, *rest])
+            return [node("neg", sign.position, first) if sign.mark == "-" else first, *rest]
+        found = [self.factor()]
+        while self.starts_factor():
+            self._refuse_joined_numbers()
+            # Directly inside a mean, a bar that opens no absolute value is the conditioning bar.
+            ambiguous = self.fence == "mean" and self.at("|") and self.atoms[self.place].side != "left"
+            factor = self.attempt(self.factor) if ambiguous else self.factor()
+            if factor is None:
+                break
+            found.append(factor)
+        return found
+
+    def starts_factor(self) -> bool:
+        atom = self.peek()
+        if atom is None or atom.mark in _ENDS or atom.side == "right" or phrase(atom) in ("and", "or"):
+            return False
+        if atom.kind == "text" and atom.args:
+            return False
+        return atom.mark != self.fence or atom.side == "left" if atom.mark in BARS else True
+
+    def _refuse_joined_numbers(self) -> None:
+        before, atom = self.atoms[self.place - 1], self.atoms[self.place]
+        numeric = atom.mark == "\\frac" and all(
+            len(arg) == 1 and arg[0].kind == "number" for arg in atom.args
+        )
+        after = self.peek(1)
+        plain = atom.kind == "number" and not atom.font and not (after and after.mark == "^")
+        if before.kind == "number" and not before.font and (numeric or plain):
+            raise unsettled(
+                "may be one number or a product", [before, atom], advice="put `\\cdot` between them"
+            )
+
+    def factor(self) -> Expr:
+        start = self.place
+        if self.peek() is None:
+            raise self.unexpected("a value")
+        base = words.noted(self) or self._primary(self.atoms[start])
+        return base if base.op == DOTS else scripted(self, base, start)
+
+    def _primary(self, atom: Atom) -> Expr:
+        start, mark, at = self.place, atom.mark, atom.position
+        if atom.is_symbol:
+            return words.symbol(self)
+        if mark in _ENDS or atom.is_script:
+            raise self.unexpected("a value")
+        self.take()
+        if atom.kind == "number":
+            return self._number(atom, start)
+        if mark in BRACKETS:
+            return fences.bracket(self, atom)
+        if mark in BARS:
+            return fences.bars(self, atom)
+        if mark in ("\\sum", "\\prod"):
+            return fold(self, mark[1:], start)
+        if mark in ("\\frac", "\\binom", "\\sqrt"):
+            if not all(atom.args):
+                raise unsettled("has an empty argument", [atom], advice="fill it in")
+            args = [self.whole(arg) for arg in atom.args]
+            if mark == "\\sqrt" and len(args) == 2:
+                return node("pow", at, args[0], node("div", at, integer(1, at), args[1]))
+            return (
+                node("div", at, *args)
+                if mark == "\\frac"
+                else call(mark[1:].replace("binom", "binomial"), at, *args)
+            )
+        if mark in ("matrix", "vmatrix"):
+            return fences.matrix(self, atom)
+        if mark == "cases":
+            return fences.cases(self, atom)
+        if mark == "\\dots":
+            return node(DOTS, at)
+        if mark in _INEXACT or (mark == "\\overset" and spell(atom.args[1]) == "="):
+            raise unsettled("is not an exact relation", [atom], "<=", "write the exact one")
+        if mark in _LOGIC:
+            raise BadInput(f"`{mark}` joins two statements; check one, and `%: assume` the other", at)
+        raise unsettled(
+            "is not known", [atom], advice="define it with `\\newcommand`" * mark.startswith("\\")
+        )
+
+    def _number(self, atom: Atom, start: int) -> Expr:
+        if atom.font and atom.text == "1":
+            return words.special_number(self, atom, start)
+        if atom.text.count(".") > 1:
+            raise unsettled("is not a number", [atom])
+        return node("number", atom.position, value=read_number(atom.text, atom.position))

@@ -1,0 +1,194 @@
+"""A manuscript as a list of `%:` statements and marked displays, each joined with those that continue it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from proofs_check.errors import BadInput, Position
+from proofs_check.latex import vocabulary as v
+from proofs_check.latex.atoms import Atom, Atoms
+from proofs_check.latex.notation import Notations, split_notation
+from proofs_check.latex.printed import atoms_of
+from proofs_check.latex.scanner import Display, Scanner
+from proofs_check.latex.source import DIRECTIVES, Token, tokens_of
+
+_OF_A_CLAIM = ("by", "expect", "repairs")
+_LEADS = {*v.OPERATORS, *(spelling for spelling, mark in v.MARKS.items() if mark in v.OPERATORS)}
+_LEADS |= {"\\overset", "\\stackrel", "\\underset", "\\approx", "\\lesssim", "\\gtrsim", "\\pm", "\\otimes"}
+
+
+@dataclass
+class Directive:
+    """One `%:` statement, with the lines that continue it."""
+
+    keyword: str
+    lines: list[tuple[str, Position]]
+    indented: bool
+    in_display: bool = False
+
+    @property
+    def position(self) -> Position:
+        return self.lines[0][1]
+
+    @property
+    def text(self) -> str:
+        return " ".join(line.strip() for line, _ in self.lines)
+
+
+@dataclass
+class Marked:
+    marker: Directive
+    own: list[Directive] = field(default_factory=list)  # The indented lines of a `check`.
+    displays: list[Display] = field(default_factory=list)
+    atoms: Atoms = ()
+    notations: Notations = field(default_factory=Notations)
+    before: Atoms = ()  # The display before, if this one starts with a relation.
+
+    @property
+    def position(self) -> Position:
+        return self.displays[0].opening.position
+
+    @property
+    def source(self) -> str:
+        return "\n".join(display.source for display in self.displays)
+
+
+class Collector:
+    def __init__(self, scanner: Scanner) -> None:
+        self.scanner = scanner
+        self.items: list[Directive | Marked] = []
+        self.unmarked = 0
+        self._notations = Notations()
+        self._unread: list[Directive] = []  # Notation waits for a display, by when its macros are defined.
+        self._waiting: Marked | None = None  # A marker that has not met its display.
+        self._running: Marked | None = None  # What the next display may continue.
+        self._claim: Marked | None = None  # The `check` that indented lines belong to.
+        self._last: Directive | None = None
+        self._last_display: Display | None = None
+        self._margin = (0, 0)
+
+    def collect(self) -> list[Directive | Marked]:
+        for item in self.scanner.scan():
+            if isinstance(item, Display):
+                for token in item.directives:
+                    self._line(token, in_display=True)
+                self._display(item)
+                self._last, self._last_display = None, item
+            else:
+                self._line(item, in_display=False)
+        self._refuse_waiting()
+        self._read_notation()
+        return self.items
+
+    def _refuse_waiting(self) -> None:
+        if self._waiting:
+            marker = self._waiting.marker
+            cause = f"this `{marker.keyword}` has no display of its own after it (`$...$` is not one)"
+            raise BadInput(f"{cause}; move it, or remove it", marker.position)
+
+    def _line(self, token: Token, in_display: bool) -> None:
+        text = token.text[2:].lstrip()
+        if not text or text.startswith("#"):
+            return
+        gap = len(token.text) - len(text)
+        line = text, token.source.position(token.start + gap)
+        word = re.match(r"\w*", text)
+        keyword = word.group() if word else ""
+        last = self._last
+        if last and (keyword not in DIRECTIVES or (keyword == "by" and last.keyword == "show")):
+            last.lines.append(line)
+            return
+        margin = len(token.source.margin(token.start).expandtabs()), len(token.text[2:gap].expandtabs(4))
+        # The whole line may be indented with the text round it, so that counts only just after a `check`.
+        indented = margin[1] > max(1, self._margin[1] if self._claim else 1)
+        indented |= self._waiting is not None and margin[0] > self._margin[0]
+        directive = self._last = Directive(keyword, [line], indented, in_display)
+        if keyword in ("check", "define", "skip", "continue"):
+            self._refuse_waiting()
+            if in_display:
+                raise BadInput(f"`{keyword}` goes before its display; move this line up", directive.position)
+            self._waiting, self._margin = Marked(directive), margin
+            if keyword in ("check", "define"):
+                self._claim = self._waiting if keyword == "check" else None
+        elif self._claim and (indented or keyword in _OF_A_CLAIM):
+            self._claim.own.append(directive)
+        elif keyword == "notation":
+            self._unread.append(directive)
+        else:
+            self.items.append(directive)
+            self._claim = self._claim if self._waiting else None
+
+    def _with(self, notations: Notations, lines: list[Directive]) -> Notations:
+        for line in lines:
+            start = line.position._replace(column=line.position.column + len("notation"))
+            written, meaning, at = split_notation(line.text[len("notation") :], start)
+            tokens = self.scanner.macros.expanded(tokens_of(written.strip("$ "), start))
+            notations = notations.plus(atoms_of(tokens), meaning, at)
+        return notations
+
+    def _read_notation(self) -> None:
+        self._notations, self._unread = self._with(self._notations, self._unread), []
+
+    def notations_of(self, marked: Marked) -> Notations:
+        return self._with(marked.notations, [line for line in marked.own if line.keyword == "notation"])
+
+    def _atoms(self, display: Display) -> Atoms:
+        return atoms_of(self.scanner.macros.expanded(display.tokens), display.environment)
+
+    def _lead(self, display: Display) -> str:
+        """The operator that a display starts with, if any."""
+        try:
+            first = next(_content(self._atoms(display)), None)
+            text = first.mark if first else ""
+        except BadInput:  # A display that is not marked may hold anything, but not hide a continuation.
+            tokens = (t.text for t in display.tokens if t.text not in (*v.INVISIBLE, *v.GAPS, *v.SPACES, "&"))
+            text = next(tokens, "")
+        return text if text in _LEADS else ""
+
+    def _display(self, display: Display) -> None:
+        marked, self._waiting = self._waiting, None
+        keyword = marked.marker.keyword if marked else ""
+        self._read_notation()
+        if marked and keyword in ("check", "define"):
+            marked.displays, marked.atoms, marked.notations = [display], self._atoms(display), self._notations
+            lead = self._lead(display) if (first := next(_content(marked.atoms), None)) and first.mark else ""
+            if lead in v.COMPARISONS and keyword == "check" and self._last_display:
+                earlier = self._running
+                marked.before = earlier.atoms if earlier else self._atoms(self._last_display)
+            elif lead not in ("", "-"):
+                cause = (
+                    f"this display starts with an operator, so it continues the one before; move `{keyword}`"
+                )
+                raise BadInput(f"{cause} up to where the formula starts", marked.marker.position)
+            self.items.append(marked)
+            self._running = marked
+        elif self._running and keyword != "skip" and (keyword or self._continues(self._running, display)):
+            running = self._running
+            running.displays.append(display)
+            running.atoms += (Atom("layout", "row", display.opening.position), *self._atoms(display))
+            running.notations = self._notations
+            place = next(place for place in reversed(range(len(self.items))) if self.items[place] is running)
+            self.items.append(self.items.pop(place))  # It may need what was declared between its parts.
+        elif marked and keyword == "continue":
+            raise BadInput(
+                "the display before this is not marked, so nothing goes on", marked.marker.position
+            )
+        else:
+            self.unmarked += 1
+            self._running = None
+
+    def _continues(self, running: Marked, display: Display) -> bool:
+        last = next(_content(running.atoms[::-1]), None)
+        if last and last.mark in v.OPERATORS:
+            return True
+        lead = self._lead(display)
+        if lead == "-" and display.after_prose:
+            if last and last.mark == ".":
+                return False
+            cause = "this display starts with a minus sign, so it may continue the marked one before it"
+            raise BadInput(f"{cause}; put `%: continue` or `%: skip` before it", display.opening.position)
+        return bool(lead)
+
+
+def _content(atoms: Atoms) -> Iterator[Atom]:
+    return (atom for atom in atoms if atom.kind not in ("layout", "label"))

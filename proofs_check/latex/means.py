@@ -1,0 +1,179 @@
+"""Expectations, variances and probabilities."""
+
+from functools import partial
+from itertools import pairwise
+
+from proofs_check.language.expressions import node
+from proofs_check.language.model import Draw, Let
+from proofs_check.language.printing import text
+from proofs_check.language.tree import Expr, scalar, substitute, walk
+from proofs_check.latex.atoms import Atom, Atoms, closing, has_relation, split, unsettled
+from proofs_check.latex.cursor import Cursor, shifted
+from proofs_check.latex.names import stems
+
+OPENERS = ("[", "(", "\\{")
+
+
+def event_follows(r: Cursor, offset: int = 0) -> bool:
+    """Whether a bracket with a relation in it comes next."""
+    place = r.place + offset
+    if place >= len(r.atoms) or r.atoms[place].mark not in OPENERS:
+        return False
+    return has_relation(r.atoms[place + 1 : closing(r.atoms, place)])
+
+
+def mean(r: Cursor, op: str, start: int) -> Expr:
+    """The operator, which began at `start`, is consumed."""
+    over = r.script("_")
+    operator, at = r.since(start), r.atoms[start].position
+    power = r.script("^")
+    opening = r.accept(*OPENERS)
+    known: list[Expr] = []
+    if opening is None:
+        if op != "E" or power:
+            raise unsettled("needs brackets round what it applies to", r.since(start))
+        with r.nested(None):
+            parts = [r.term()]
+    else:
+        with r.nested("mean"):
+            parts = [r.condition() if op == "Pr" else r.value()]
+            if op == "Cov":
+                r.close(opening, ",")
+                parts.append(r.value())
+            if r.accept("\\mid", "|"):
+                known = _known(r)
+        r.close(opening)
+    if over:
+        known += _held_fixed(r, over, parts[0], operator, op, bool(known))
+    if op == "Cov":
+        x, y = parts
+        if r.axes(x) != 0 or r.axes(y) != 0:
+            raise unsettled("is read for scalars only", r.since(start))
+        product = node("mul", at, node("E", at, x, *known), node("E", at, y, *known))
+        return node("sub", at, node("E", at, node("mul", at, x, y), *known), product)
+    result = node(op, at, parts[0], *known)
+    if op == "E" and opening and opening.mark == "(" and not known and parts[0].op not in ("name", "index"):
+        # The brackets may be the operand's own, as in E (X - m)^2.
+        r.doubtful_means[id(result)] = result, r.since(start)
+        if (following := r.peek()) and following.mark == "^" and not _commutes(following):
+            cause = "may be a power of the mean, or the mean of a power"
+            raise unsettled(cause, (*r.since(start), following), advice="use square brackets for the mean")
+        if following and following.mark == "^":
+            result = node("transpose", at, result)
+            r.take()
+            r.doubtful_means[id(result)] = result, r.since(start)
+    return node("pow", at, result, r.whole(power)) if power else result
+
+
+def _commutes(script: Atom) -> bool:
+    power = script.args[0]
+    return len(power) == 1 and (power[0].mark == "\\top" or (power[0].text, power[0].font) == ("T", "rm"))
+
+
+def refuse_open_reach(r: Cursor, factors: list[Expr]) -> None:
+    """In E(I - P) A (I - P), the mean may stop at its bracket or reach to the end."""
+    for place, factor in enumerate(factors):
+        if id(factor) in r.doubtful_means:
+            for later in factors[place + 1 :]:
+                checked = r.checked(later)
+                if checked and r.names.checker.is_random(checked):
+                    cause = "may end at its bracket, or reach over the random factors after it"
+                    written = r.doubtful_means[id(factor)][1]
+                    raise unsettled(cause, written, advice="use square brackets for the mean")
+
+
+def _known(r: Cursor) -> list[Expr]:
+    """What follows the bar: values, a whole family of draws, or P_1, ..., P_t."""
+    depth, end = 0, r.place
+    while end < len(r.atoms) and (depth := depth + r.atoms[end].nesting) >= 0:
+        end += 1
+    parts = split(r.atoms[r.place : end], ",")
+    r.place = end
+    items: list[Expr] = []
+    for part in parts:
+        if has_relation(part):
+            items.append(r.within(part, r.condition))
+        elif family := _family(r, part):
+            items.append(family)
+        elif [atom.mark for atom in part] == ["\\dots"]:
+            items.append(node("dots", part[0].position))
+        else:
+            items.append(r.whole(part))
+    if all(item.op != "dots" for item in items):
+        return items
+    draws = [item for item in items if item.op != "dots"]
+    if len(draws) < 2 or "dots" in (items[0].op, items[-1].op) or not _consecutive(items):
+        raise unsettled("is not a run of one family's draws", [atom for part in parts for atom in part])
+    first, last = draws[0].args[1], draws[-1].args[1]
+    first, last = (last, first) if last.op == "number" and first.op != "number" else (first, last)
+    at = draws[0].position
+    return [node("index", at, draws[0].args[0], node("range", at, first, last))]
+
+
+def _consecutive(items: list[Expr]) -> bool:
+    draws = [item for item in items if item.op != "dots"]
+    if any(item.op != "index" or len(item.args) != 2 or item.args[0] != draws[0].args[0] for item in draws):
+        return False
+    step = -1 if draws[-1].args[1].op == "number" and draws[0].args[1].op != "number" else 1
+    pairs = pairwise(items)
+    return all("dots" in (a.op, b.op) or shifted(a.args[1], step) == b.args[1] for a, b in pairs)
+
+
+def _family(r: Cursor, atoms: Atoms) -> Expr | None:
+    """A family of draws named without an index."""
+    if len(atoms) != 1 or not atoms[0].is_symbol or r.notations.match(atoms, 0, r.spend):
+        return None
+    hit = r.names.find(stems(atoms[0]), [], r.local)
+    drawn = hit and isinstance(r.names.checker.symbols.get(hit[0]), Draw)
+    return node("name", atoms[0].position, name=hit[0]) if hit and drawn else None
+
+
+def _draws(r: Cursor, tree: Expr) -> set[Expr]:
+    """The draws that a checked tree depends on. A recurrence stands for its draws, with no index."""
+    found, pending, seen = set(), [tree], set()
+    while pending:
+        for part in walk(pending.pop()):
+            r.spend()
+            symbol = r.names.checker.symbols.get(part.name)
+            if part.op in ("draw", "draws"):
+                found.add(part)
+            elif part.op == "let" and isinstance(symbol, Let) and symbol.random and part not in seen:
+                seen.add(part)
+                case = symbol.cases[0]
+                if (
+                    symbol.recursive
+                    or len(symbol.cases) > 1
+                    or any(s.offset or not s.name for s in case.slots)
+                ):
+                    pending += [c.body for c in symbol.cases if Expr("let", name=part.name) not in seen]
+                    seen.add(Expr("let", name=part.name))
+                    found.add(part)
+                else:
+                    slots = (scalar("local", name=slot.name) for slot in case.slots)
+                    pending.append(substitute(case.body, dict(zip(slots, part.args, strict=True))))
+    return found
+
+
+def _held_fixed(
+    r: Cursor, over: Atoms, body: Expr, operator: Atoms, op: str, conditioned: bool
+) -> list[Expr]:
+    """A subscript names the draws that are averaged; the mean is conditioned on the others."""
+    brackets = (Atom("mark", "[", over[0].position), Atom("parameter", "1", over[0].position))
+    piece = (*operator, *brackets, Atom("mark", "]", over[0].position))
+    doubt = unsettled(
+        "has a subscript that does not say which draws are held fixed", piece, f"{op}[#1 | ...]"
+    )
+    named = [_family(r, part) or r.attempt(partial(r.whole, part)) for part in split(over, ",")]
+    checked, symbols = r.checked(body), r.names.checker.symbols
+    heads = [tree and (tree.args[0] if tree.op == "index" else tree) for tree in named]
+    if checked is None or not all(head and isinstance(symbols.get(head.name), Draw) for head in heads):
+        raise doubt
+    whole = {tree.name for tree in named if tree and tree.op == "name"}
+    averaged = {text(tree) for tree in named if tree}
+    reached = _draws(r, checked)
+    others = {d for d in reached if d.op != "let" and d.name not in whole and text(d) not in averaged}
+    if any(d.op == "let" for d in reached) and whole != averaged:
+        raise doubt
+    if others and (conditioned or {d.name for d in others} & {head.name for head in heads if head}):
+        raise doubt
+    return [node("name", body.position, name=name) for name in sorted({d.name for d in others})]

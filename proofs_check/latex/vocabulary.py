@@ -1,0 +1,144 @@
+"""The LaTeX that has a fixed meaning. Whatever is not listed here or defined by the author is refused."""
+
+from proofs_check.language.tree import RELATIONS
+from proofs_check.language.typeset import GREEK
+
+
+def _commands(names: str) -> set[str]:
+    return {f"\\{name}" for name in names.split()}
+
+
+def _table(spellings: dict[str, str]) -> dict[str, str]:
+    return {spelling: meaning for meaning, listed in spellings.items() for spelling in listed.split()}
+
+
+# Displays whose rows are numbered one by one, and the others.
+NUMBERED_ROWS = ("align", "alignat", "flalign", "gather", "eqnarray", "IEEEeqnarray", "xalignat")
+DISPLAYS = (*NUMBERED_ROWS, "equation", "displaymath", "multline", "dmath", "empheq")
+LAYOUTS = ("split", "aligned", "alignedat", "gathered", "multlined", "array", "IEEEeqnarraybox")
+WITH_COLUMNS = ("alignat", "xalignat", "alignedat", "array", "IEEEeqnarray", "IEEEeqnarraybox", "empheq")
+MATRICES = ("matrix", "pmatrix", "bmatrix", "smallmatrix", "psmallmatrix", "bsmallmatrix", "vmatrix")
+
+LETTERS = {f"\\{name}": name for name in GREEK} | {f"\\up{name}": name for name in GREEK}
+LETTERS |= {f"\\var{name}": name for name in GREEK if name[0].isupper()}
+WORDS = _commands("log ln lg exp det max min Pr sin cos tan sup inf lim arg dim ker deg gcd")
+FONTS = _table(
+    {
+        "bold": r"\mathbf \boldsymbol \bm \pmb \mathbold \symbf \mathbfit \bold \vec",
+        "cal": r"\mathcal",
+        "scr": r"\mathscr",
+        "frak": r"\mathfrak",
+        "bb": r"\mathbb \mathbbm \mathds \Bbb",
+        "rm": r"\mathrm \mathsf \mathtt \mathup \operatorname",
+        "it": r"\mathit \mathnormal",
+    }
+)
+FONT_SWITCHES = _table({"bold": r"\bf", "cal": r"\cal", "rm": r"\rm \sf \tt", "it": r"\it"})
+TEXTS = _commands("text textrm textnormal textup textit textsf textbf texttt textsc emph mbox hbox")
+ACCENTS = _table(
+    {
+        "bar": r"\bar \overline \widebar",
+        "hat": r"\hat \widehat",
+        "tilde": r"\tilde \widetilde",
+        "check": r"\check \widecheck",
+        "dot": r"\dot",
+        "ddot": r"\ddot",
+        "breve": r"\breve",
+        "ring": r"\mathring",
+        "under": r"\underline",
+    }
+)
+MARKS = _table(
+    {
+        "<=": r"\le \leq \leqslant \leqq \preceq \preccurlyeq ≤ ⩽ ⪯ ≼",
+        ">=": r"\ge \geq \geqslant \geqq \succeq \succcurlyeq ≥ ⩾ ⪰ ≽",
+        "<": r"\lt \prec ≺",
+        ">": r"\gt \succ ≻",
+        "!=": r"\ne \neq ≠",
+        ":=": r"\coloneqq \coloneq \triangleq \equiv \gets \leftarrow ≔ ≜ ≡",
+        "=:": r"\eqqcolon \eqcolon",
+        ":": r"\colon \vcentcolon",
+        "-": "− –",
+        "\\cdot": r"\times \bullet \centerdot · ⋅ ×",
+        "*": r"\ast \star ∗ ⋆",
+        "/": r"\div \slash",
+        "\\odot": r"\circ ⊙ ∘",
+        "\\dots": r"\ldots \cdots \dotsb \dotsc \dotsm \dotso … ⋯",
+        "\\top": r"\intercal ⊤ ⊺",
+        "\\dagger": r"\dag †",
+        "[": r"\lbrack",
+        "]": r"\rbrack",
+        "(": r"\lparen",
+        ")": r"\rparen",
+        "\\{": r"\lbrace",
+        "\\}": r"\rbrace",
+        "|": r"\vert \lvert \rvert",
+        "\\|": r"\Vert \lVert \rVert \parallel ‖ ∥",
+        "\\mid": "∣",
+        "\\langle": "⟨",
+        "\\rangle": "⟩",
+        "\\sum": "∑",
+        "\\prod": "∏",
+        "\\in": "∈",
+        "\\forall": "∀",
+        "\\land": r"\wedge ∧",
+        "\\lor": r"\vee ∨",
+        "\\neg": r"\lnot ¬",
+        "\\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
+        "\\binom": r"\dbinom \tbinom",
+        "'": "’ ′",
+    }
+)
+BRACKETS = {"(": ")", "[": "]", "\\{": "\\}", "\\langle": "\\rangle"}
+BRACKETS |= {"\\lfloor": "\\rfloor", "\\lceil": "\\rceil"}
+CLOSERS = set(BRACKETS.values())
+BARS = ("|", "\\|")
+EQUALITIES = ("=", ":=", "=:")
+COMPARISONS = (*RELATIONS, ":=", "=:")
+MEMBERSHIPS = ("\\in", "\\notin")
+TIMES = ("\\cdot", "*", "/", "\\odot")
+OPERATORS = ("+", "-", *TIMES, *COMPARISONS)
+PUNCTUATION = (",", ";", ".", ":")
+KNOWN = {*MARKS.values(), *BRACKETS, *CLOSERS, *MEMBERSHIPS, "\\prime", "\\perp", "\\infty", "\\sim"}
+
+SIZES = _commands("left right middle") | {
+    f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")
+}
+SPACES = _commands(": ; thickspace medspace enspace enskip") | {"\\ ", "~"}
+GAPS = _commands("quad qquad hfill")
+INVISIBLE = {" ", "\\par", "\u200b", "\ufeff"} | _commands(
+    ", ! > / thinspace negthinspace negmedspace negthickspace nonumber notag displaystyle textstyle "
+    "scriptstyle scriptscriptstyle limits nolimits allowbreak nobreak relax xspace protect qedhere qed "
+    "mathstrut strut boldmath unboldmath small footnotesize scriptsize tiny normalsize large nonscript "
+    "IEEEnonumber IEEEyesnumber IEEEyessubnumber IEEEQEDhere IEEEeqnarraynumspace numberthis"
+)
+# Their one argument prints nothing that is part of the formula.
+SILENT = _commands("tag phantom hphantom vphantom vspace color noalign index footnote mspace")
+# Their one argument prints as it would without them.
+TRANSPARENT = _commands(
+    "ensuremath boxed smash mathop mathrel mathbin mathord mathopen mathclose mathinner mathpunct "
+    "mathclap mathllap mathrlap lefteqn shoveleft shoveright Aboxed underbrace overbrace cramped"
+)
+REFERENCES = _commands("ref eqref cref Cref autoref cite citep citet")
+
+FUNCTIONS = _table(
+    {
+        "tr": "tr Tr trace Trace",
+        "det": "det Det",
+        "diag": "diag",
+        "Diag": "Diag",
+        "rank": "rank Rank rk",
+        "exp": "exp",
+        "log": "log ln",
+        "abs": "abs",
+        "inv": "inv",
+        "pinv": "pinv",
+        "lmax": "lmax lambda_max",
+        "lmin": "lmin lambda_min",
+        "opnorm": "opnorm sigma_max",
+        **{name: name for name in ("norm", "fro", "sqrt", "floor", "ceil", "binomial", "ones")},
+    }
+)
+MEAN_WORDS = _table({"E": "E", "Var": "Var var", "Pr": "Pr Prob", "Cov": "Cov cov"})
+# Marks that can be part of a name, as in U_\perp and x^*.
+LABELS = {"*": "star", "\\perp": "perp", "\\prime": "prime", "+": "plus", "-": "minus", "\\infty": "inf"}

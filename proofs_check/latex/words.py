@@ -1,0 +1,230 @@
+"""A factor that starts with a symbol or a `notation`: a name, a call, an operator or a constant."""
+
+from dataclasses import replace
+from functools import reduce
+
+from proofs_check.language.expressions import node
+from proofs_check.language.printing import text
+from proofs_check.language.tree import Expr
+from proofs_check.language.typeset import GREEK
+from proofs_check.latex import symbols
+from proofs_check.latex.atoms import Atom, Atoms, has_relation, label_of, marks_of, split, unsettled
+from proofs_check.latex.cursor import Cursor, call, guarded, integer
+from proofs_check.latex.fences import arguments
+from proofs_check.latex.folds import fold
+from proofs_check.latex.means import OPENERS, event_follows, mean
+from proofs_check.latex.names import stems
+from proofs_check.latex.notation import Match, filled
+from proofs_check.latex.scripts import raised
+from proofs_check.latex.vocabulary import FUNCTIONS, MEAN_WORDS
+
+OPERATOR_WORDS = {*FUNCTIONS, *MEAN_WORDS, "max", "min"}
+_MEAN_LETTERS = {"E": "E", "P": "Pr", "V": "Var"}
+
+
+def product(factors: list[Expr]) -> Expr:
+    return reduce(lambda a, b: node("mul", b.position, a, b), factors)
+
+
+def noted(r: Cursor) -> Expr | None:
+    """The factor here, if a `notation` line covers its start."""
+    start = r.place
+    match = r.notations.match(r.atoms, start, r.spend)
+    if match is None or _has_own_reading(r, match):
+        return None
+    at, meaning = r.atoms[start].position, match.rule.meaning
+    r.atoms = (*r.atoms[: match.end], *match.skipped, *r.atoms[match.end :]) if match.skipped else r.atoms
+    r.place = match.end
+    if meaning.op == "name" and not match.bindings:
+        return named(r, Atom("word", meaning.name, at), start)
+    values = {f"_{name}" if name.isdigit() else name: atoms for name, atoms in match.bindings.items()}
+    trees = {
+        name: r.within(run, r.condition if has_relation(run) else r.value) for name, run in values.items()
+    }
+    result = filled(meaning, trees)
+    r.spend(result.size)
+    return replace(result, position=at)
+
+
+def _has_own_reading(r: Cursor, match: Match) -> bool:
+    """A rule for v_i gives way where the index is another, and the declarations give v_0 a meaning."""
+    head, written = r.atoms[r.place], r.atoms[r.place : match.end]
+    if match.is_literal or not head.is_symbol or not all(atom.is_script for atom in written[1:]):
+        return False
+    scripts = {atom.mark: atom.args[0] for atom in written[1:]}
+    return bool(
+        symbols.readings(r, stems(head), symbols.scripts_of(scripts.get("_", ()), scripts.get("^", ())))
+    )
+
+
+def symbol(r: Cursor) -> Expr:
+    start = r.place
+    head = _typed_word(r) or r.take()
+    return named(r, head, start)
+
+
+def _typed_word(r: Cursor) -> Atom | None:
+    """Letters typed side by side that spell a function or a declared name, as in `tr(A)`."""
+    first = r.atoms[r.place]
+    letters: list[Atom] = []
+    for atom in r.atoms[r.place : r.place + 12]:
+        beside = first.position.column + len(letters)
+        touching = atom.position.line == first.position.line and atom.position.column in (
+            beside,
+            first.position.column,
+        )
+        if (
+            atom.kind != "letter"
+            or len(atom.text) > 1
+            or atom.accents
+            or atom.font != first.font
+            or not touching
+        ):
+            break
+        letters.append(atom)
+    for count in range(len(letters), 1, -1):
+        word = "".join(atom.text for atom in letters[:count])
+        if word in OPERATOR_WORDS or (word not in GREEK and r.names.entry(word, r.local)):
+            if not all(r.names.find(stems(atom), [], r.local) for atom in letters[:count]):
+                r.place += count
+                return Atom("word", word, first.position)
+            if word in OPERATOR_WORDS and (after := r.peek(count)) and after.mark in OPENERS:
+                raise unsettled("may be a function or a product", letters[:count], word)
+    return None
+
+
+def named(r: Cursor, head: Atom, start: int) -> Expr:
+    """The head is consumed, and its scripts are next."""
+    after, spellings = r.place, stems(head)
+    if (op := _mean_of(r, head)) is not None:
+        return mean(r, op, start)
+    scripts = symbols.scripts_of(r.script("_"), r.script("^"))
+    written = r.since(start)
+    found = symbols.readings(r, spellings, scripts)
+    if not found:
+        end, r.place = r.place, after
+        if built_in := _built_in(r, head, start):
+            return built_in
+        r.place = end
+        raise symbols.unknown(r, spellings, written, scripts)
+    one = symbols.pick(r, found, written)
+    if one.name not in r.local and head.kind == "letter":
+        r.names.note_spelling(one.name, head)
+    if one.entry.is_function:
+        if one.power:
+            raise unsettled("is a function with a superscript", written, advice="put it after the bracket")
+        return node("call", head.position, *_operands(r, start), name=one.name)
+    tree = symbols.tree_of(r, one, head)
+    if scripts.upper and one.power == scripts.power and (one.entry.axes or len(scripts.upper[0]) == 1):
+        advice = "for a power, remove the brackets"
+        raise unsettled(f"looks like a member of a family, and `{one.name}` is none", written, advice=advice)
+    return raised(r, tree, one.power, written) if one.power else tree
+
+
+def _mean_of(r: Cursor, head: Atom) -> str | None:
+    if head.accents:
+        return None
+    if head.kind == "word":
+        return None if r.names.entry(head.text, r.local) else MEAN_WORDS.get(head.text)
+    op = _MEAN_LETTERS.get(head.text)
+    if op is None or (r.names.find(stems(head)[:3], [], r.local) and head.font == "bb"):
+        return None
+    skip = int(r.at("_"))
+    bracket = (atom := r.peek(skip)) is not None and atom.mark in OPENERS
+    if head.font == "bb" or (op == "E" and (head.font == "rm" or (bracket and head.font in ("", "bold")))):
+        return op
+    if op == "E" and head.font == "bold" and not skip:
+        return op if r.peek() and not r.at("^") and r.atoms[r.place].is_symbol else None
+    return op if op == "Pr" and event_follows(r, skip) else None
+
+
+def _at_operator(r: Cursor) -> bool:
+    atom = r.atoms[r.place]
+    return (atom.kind == "word" and atom.text in OPERATOR_WORDS) or (r.fence == "mean" and atom.mark == "|")
+
+
+def _operands(r: Cursor, start: int) -> list[Expr]:
+    """A function's arguments. Without brackets, shapes must say how many factors it takes."""
+    if opening := r.accept(*OPENERS):
+        return arguments(r, opening)
+    with r.nested(None):
+        begin = r.place
+        r.factor()
+        ends = [r.place]
+        while r.starts_factor() and not _at_operator(r):
+            r.factor()
+            ends.append(r.place)
+        doubt = unsettled("may apply to one factor or to more", r.since(start), advice="add brackets")
+        r.place = r.choose(ends, doubt)
+    return [r.whole(r.since(begin))]
+
+
+def sized(r: Cursor, name: str, written: Atoms, *leading: Expr) -> Expr:
+    """A vector whose length is the one among the declared sizes that fits."""
+    sizes, at = list(r.names.sizes()), written[0].position
+    example = text(call(name, at, *leading, sizes[0] if sizes else node("name", at, name="n")))
+    doubt = unsettled("has a length that the shapes do not settle", written, example)
+    return call(name, at, *leading, r.choose(sizes, doubt, (name, *leading) if leading else None))
+
+
+def special_number(r: Cursor, head: Atom, start: int) -> Expr:
+    """A bold or double-struck 1 or I: an indicator, or else the vector of ones."""
+    lower = r.script("_")
+    event = lower[1:-1] if lower and lower[0].nesting > 0 and lower[-1].nesting < 0 else lower
+    one = integer(1, head.position)
+    if has_relation(event):
+        return guarded(r, one, r.within(event, r.condition))
+    if not lower and event_follows(r):
+        opening = r.take()
+        with r.nested():
+            condition = r.condition()
+        r.close(opening)
+        return guarded(r, one, condition)
+    if head.text == "I":
+        return call("I", head.position, _side(r, lower)) if lower else node("name", head.position, name="I")
+    return call("ones", head.position, r.whole(lower)) if lower else sized(r, "ones", r.since(start))
+
+
+def _side(r: Cursor, lower: Atoms) -> Expr:
+    sides = split(lower, "\\cdot")
+    return r.whole(sides[0] if len(sides) == 2 and sides[0] == sides[1] else lower)
+
+
+def _built_in(r: Cursor, head: Atom, start: int) -> Expr | None:
+    name, at = head.text, head.position
+    if head.accents or head.font in ("cal", "scr", "frak"):
+        return None
+    if name in ("I", "Id"):
+        return special_number(r, replace(head, text="I"), start)
+    if name == "pi" and not r.at("_") and not head.font:
+        return node("name", at, name="pi")
+    if name == "e" and not r.names.entry("e", r.local):
+        if lower := r.script("_"):
+            return sized(r, "e", r.since(start), r.whole(lower))
+        power = r.script("^") if head.font != "bold" else ()
+        return call("exp", at, r.whole(power)) if power and not symbols.is_transpose(power) else None
+    if name in ("max", "min"):
+        if r.at("_"):
+            return fold(r, name, start)
+        values = arguments(r, r.take()) if r.at(*OPENERS) else []
+        return call(name, at, *values) if len(values) > 1 else None
+    lower = r.script("_")
+    function = FUNCTIONS.get(f"{name}_{label_of(lower)}") or (
+        FUNCTIONS.get(name) if head.kind == "word" else None
+    )
+    if function is None or (lower and function != "log" and head.kind == "word"):
+        return None
+    power = r.script("^")
+    if marks_of(power[:1]) == ["-"] and head.kind == "word":
+        raise unsettled("may be an inverse function or a reciprocal", r.since(start))
+    result = call(function, at, *(values := _operands(r, start)))
+    if function == "diag" and r.axes(values[0]) == 1:
+        result = replace(result, name="Diag")
+    elif function == "diag":
+        doubt = unsettled(
+            "may be a vector or a diagonal matrix", r.since(start), text(replace(result, name="Diag"))
+        )
+        result = replace(result, name=r.choose(["diag", "Diag"], doubt))
+    if function == "log" and lower:
+        result = node("div", at, result, call("log", at, r.whole(lower)))
+    return node("pow", at, result, r.whole(power)) if power else result
