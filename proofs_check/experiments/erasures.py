@@ -74,7 +74,9 @@ class Theorem:
 def theorem(p: Problem, erased: int, curves: Curves) -> Theorem:
     # The bound is linear in tan²θ₀, so it is formed once, at tan²θ₀ = 1. Of v₁, only v_* matters.
     one = arb(1)
-    facts = Facts(one, [one, arb(p.ratio)], one, one, one, [arb(float(abs(p.v1).max()) ** 2), arb(0)])
+    facts = Facts(
+        one, [one, arb(p.ratio)], one, one, one, [arb(float(abs(p.v1).max()) ** 2), arb(0)], has_gap=True
+    )
     mask, sines = mask_of(Subset(p.n, erased), p.n), curves.values[:, 0]
     limit = bounds.start_limit(facts, mask, DELTA, C)
     factor = [float(x) for x in bounds.theorem1(facts, mask, curves.values.shape[1] - 1, DELTA, C)]
