@@ -156,11 +156,16 @@ class Problem:
 
     def view(self) -> "View":
         """The problem in rationals, or in balls at the present precision or above."""
-        bits = max(ctx.prec, self.eigenvalues.bits + 32)
-        if bits not in self._views:
+        wanted = ctx.prec
+        bits = max(wanted, self.eigenvalues.bits) + 32
+        while wanted not in self._views:
             with ctx.workprec(bits):
-                self._views[bits] = self._view()
-        return self._views[bits]
+                view = self._view()
+                # Finding v₁ loses bits for each eigenvalue near λ₁.
+                if view.rational or dot(view.v, view.v).rel_accuracy_bits() >= wanted:
+                    self._views[wanted] = view
+            bits *= 2
+        return self._views[wanted]
 
     def _view(self) -> "View":
         values = self.eigenvalues.values

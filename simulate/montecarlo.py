@@ -214,13 +214,18 @@ def sample_successes(
     *,
     seed: int = 0,
     single: bool = False,
+    rounding: Floats | None = None,
     progress: Progress = quiet,
 ) -> Successes:
-    """How often sin²θ_t ≤ exp(log_levels[t]) on plain paths. A path at x_t = 0 has no angle, and fails."""
+    """How often sin²θ_t ≤ exp(log_levels[t]) on plain paths. A path at x_t = 0 has no angle, and fails.
+
+    `rounding` is as in `sample_moments`.
+    """
     steps = len(log_levels) - 1
     check_size(basis.n, steps, whole("trials", trials, 1))
     sampler, counts = Sampler(basis, law, single), np.zeros((3, steps + 1), dtype=int)
     noise = SINGLE_PRECISION if single else basis.noise
+    errors = np.zeros(steps + 1) if rounding is None else 2 * rounding.sum(axis=0)
     for done, rng, size in _batches(sampler, trials, seed, 2):
         so_far = np.ones(size, dtype=bool)
         for t, (Y, scale, W) in enumerate(sampler.plain(rng, size, steps)):
@@ -231,7 +236,12 @@ def sample_successes(
                 length = np.logaddexp(off, along)
                 excess = np.where(Y == 0, -math.inf, off - length - log_levels[t])
                 so_far &= (Y == 0) | (off - along <= log_levels[t])
-            near = (np.abs(excess) <= blur) | (length < 2 * math.log(blur * (sampler.length or 1e-300)))
+            error = blur + errors[t]
+            near = (excess >= -math.log1p(error)) & (
+                excess <= (-math.log1p(-error) if error < 1 else math.inf)
+            )
+            near &= log_levels[t] <= error
+            near |= length < 2 * math.log(blur * (sampler.length or 1e-300))  # x_t may be 0.
             counts[:, t] += ((excess < 0) & ~near).sum(), near.sum(), so_far.sum()
     met, near_counts, met_so_far = counts.tolist()
     return Successes(met, near_counts, met_so_far, trials)

@@ -75,17 +75,31 @@ def _exact_probabilities(study: Study, delta: fmpq, c: fmpq, paths: int) -> list
 
 
 def _sampled_probabilities(study: Study, levels: list[Number], trials: int, seed: int, single: bool) -> Data:
-    from simulate.montecarlo import sample_successes
+    from simulate.montecarlo import SINGLE_PRECISION, sample_successes
 
     logs = [-math.inf if (value := log10(level)) is None else value * math.log(10) for level in levels]
     found = sample_successes(
-        study.basis, study.law, logs, trials, seed=seed, single=single, progress=study.progress
+        study.basis,
+        study.law,
+        logs,
+        trials,
+        seed=seed,
+        single=single,
+        rounding=study.curves.sensitivity(SINGLE_PRECISION * single),
+        progress=study.progress,
     )
+
+    def shares(counts: list[int]) -> list[float | None]:
+        return [
+            None if near > trials / 20 else count / trials
+            for count, near in zip(counts, found.near, strict=True)
+        ]
+
     return {
         "trials": trials,
-        "sampled_probability": [count / trials for count in found.met],
+        "sampled_probability": shares(found.met),
         "sampled_probability_interval": [list(found.interval(t)) for t in range(len(levels))],
-        "sampled_probability_all_t": [count / trials for count in found.met_so_far],
+        "sampled_probability_all_t": shares(found.met_so_far),
     }
 
 

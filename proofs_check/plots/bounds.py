@@ -118,7 +118,7 @@ def theorem_figure(data: Data) -> Figure:
         chances.fill_between(
             range(len(low)), low, high, color="#009e73", alpha=0.35, label=f"{found['trials']:,} trials, 95%"
         )
-        chances.plot(found["sampled_probability_all_t"], label="at every step so far, sampled")
+        chances.plot(_array(found["sampled_probability_all_t"]), label="at every step so far, sampled")
     if found["float_probability"]:
         chances.plot(_array(found["float_probability"]), marker="o", markersize=3, label="exact, all paths")
     chances.axhline(
@@ -147,7 +147,7 @@ def map_figure(data: Data, lemma: int) -> Figure:
                 if log is None
                 else f"{10**log:.3g}"
                 if log < 2.99
-                else f"{10 ** (log % 1):.1f}e{int(log)}"
+                else f"{10**log:.1e}".replace("e+0", "e").replace("e+", "e")
             )
             panel.text(j + 0.5, i + 0.5, label, ha="center", va="center", fontsize=8)
         for axis, values in ((panel.xaxis, data["erased_share"]), (panel.yaxis, data["Delta"])):

@@ -69,6 +69,16 @@ def test_zero_against_zero_is_tight():
     assert data["EY2"] == [0] * 7 and set(data["lemma1_flag"] + data["lemma2_flag"]) == {"tight"}
 
 
+def test_rounding_off_v1_is_not_sampled_as_failure():
+    found = run([[1, -1], [-1, 1]], [-1, 1], 1, trials=50)["theorem1"]
+    assert found["exact_probability"][3] == "1/1" and found["sampled_probability_interval"][3][1] == 1
+
+
+def test_many_eigenvalues_close_to_the_top():
+    data = run(ensemble("flat", n=16, ratio=1 - 1e-7).matrix, np.ones(16), 1, 2, exact=True)
+    assert data["accuracy"]["relative_error"] < 1e-30 and len(data["theorem1"]["exact_probability"]) == 2
+
+
 def hidden_mode(n):
     chosen, parts = ensemble(spectrum=[1, 0.9, *np.linspace(0.4, 0, n - 2)]), np.ones(n)
     parts[1] = 1e-11
