@@ -45,20 +45,22 @@ def timed(work: Callable[[], object], repeats: int = 1) -> float:
     return min(times)
 
 
+# A child's peak memory starts at its parent's, so a small process stands between.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def process(*arguments: object, status: int = 0, **environment: str) -> tuple[float, float]:
     """Wall seconds and peak megabytes of a fresh Python process, which must end with `status`."""
-    start = time.perf_counter()
-    child = subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | environment,
-    )
-    _, ending, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(ending)
-    if child.returncode != status:
-        raise RuntimeError(f"{arguments} ended with status {child.returncode}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    line = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    ended, seconds, megabytes = subprocess.check_output(line, env=os.environ | environment).split()
+    if int(ended) != status:
+        raise RuntimeError(f"{arguments} ended with status {int(ended)}")
+    return float(seconds), float(megabytes)
 
 
 def command(*arguments: object, status: int = 0, **environment: str) -> tuple[float, float]:

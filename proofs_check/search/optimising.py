@@ -87,7 +87,7 @@ class Descent:
         else:
             rooms = sorted(x for found in slacks for x in found.relative)
             # Where one side dwarfs the other, only the logarithm of their ratio has any slope.
-            if len(rooms) == 1 and pairs[0][0] * pairs[0][1] > 0 and rooms[0] > 0:
+            if len(rooms) == 1 and 0 < rooms[0] < 1 and not is_matrix(pairs[0][0]):
                 rooms = [abs(float(arb(pairs[0][0] / pairs[0][1]).log()))]
         if self.skipped is None:
             # Directions and outcomes that are always tight would hide the slope of the others.
