@@ -1,5 +1,6 @@
-"""The one table of built-in functions. Each takes the number domain, then its arguments."""
+"""The one table of built-in functions and operators. A function takes the number domain first."""
 
+import operator
 from collections.abc import Callable
 from functools import reduce
 
@@ -7,8 +8,19 @@ from flint import arb, fmpq, fmpq_mat, fmpz
 
 from moments.instances import column
 from proofs_check.kernel.failures import TooCostly, Undefined
-from proofs_check.kernel.numbers import UNITY, ZERO, Exact, Value, as_matrix, check_size, entries, matrix
+from proofs_check.kernel.numbers import (
+    UNITY,
+    ZERO,
+    Exact,
+    Value,
+    as_matrix,
+    check_size,
+    entries,
+    matrix,
+    times,
+)
 from proofs_check.kernel.spectra import square_root
+from proofs_check.kernel.tables import Degree
 
 
 def size(numbers: Exact, value: Value) -> int:
@@ -161,4 +173,26 @@ WEIGHTS = {
     "rank": 2,
     "fro": 4,
     "Diag": 2,
+}
+
+
+def in_first(degrees: list[int]) -> int | None:
+    return None if any(degrees[1:]) else degrees[0]
+
+
+# Each operation that needs no decision, and how it acts on degrees.
+PLAIN: dict[str, tuple[Callable[..., Value], Degree | None]] = {
+    "add": (operator.add, max),
+    "sub": (operator.sub, max),
+    "neg": (operator.neg, max),
+    "transpose": (transpose, max),
+    "mul": (times, sum),
+    "hadamard": (hadamard, sum),
+    "not": (operator.not_, None),
+}
+DECIDING: dict[str, Callable[..., Value]] = {
+    "div": Exact.divide,
+    "entry": entry,
+    "column": column_of,
+    "row": lambda numbers, value, index: column_of(numbers, transpose(value), index).transpose(),
 }

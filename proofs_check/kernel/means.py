@@ -44,8 +44,8 @@ def _by_linearity(evaluator: Evaluator, body: Expr) -> Code | None:
     def mean_of(part: Expr) -> Expr:
         return Expr("E", (part,), shape=part.shape)
 
-    random = [evaluator.is_random(arg) for arg in body.args]
-    if not evaluator.is_random(body):
+    random = [evaluator.traits.is_random(arg) for arg in body.args]
+    if not evaluator.traits.is_random(body):
         return evaluator.compile(body)
     if (
         body.op in ("add", "sub", "neg", "transpose")

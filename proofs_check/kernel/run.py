@@ -48,6 +48,7 @@ class Call:
     indices: Indices
     key: Hashable
     compute: Callable[[Run, Indices], Value]
+    always_recurs: bool
 
 
 class _Deep(Exception):
@@ -208,7 +209,11 @@ def _runs_away(earlier: Call, later: Call) -> bool:
     bases = [
         (k, slot.offset) for case in later.let.cases for k, slot in enumerate(case.slots) if not slot.name
     ]
-    return bool(bases) and all(
-        later.indices[k] <= earlier.indices[k] < base or later.indices[k] >= earlier.indices[k] > base
-        for k, base in bases
+    return (
+        later.always_recurs
+        and bool(bases)
+        and all(
+            later.indices[k] <= earlier.indices[k] < base or later.indices[k] >= earlier.indices[k] > base
+            for k, base in bases
+        )
     )

@@ -88,11 +88,7 @@ class Integers:
     def _edges(self, condition: Expr, name: str, known: Sizes) -> Iterator[int]:
         """Where each relation would be an equality, if it is affine in this integer."""
         for node in walk(condition):
-            if (
-                node.op in RELATIONS
-                and node.args[0].is_scalar
-                and not self.problem.kernel.evaluator.free(node)
-            ):
+            if node.op in RELATIONS and node.args[0].is_scalar and not self.problem.traits.free(node):
                 gap = scalar("sub", *node.args)
                 a, b = (self.problem.evaluate(gap, as_instance(known | {name: at})) for at in (2, 3))
                 if type(a) is type(b) is fmpq and a != b and abs(a / (b - a)) < 10**12:

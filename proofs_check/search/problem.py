@@ -25,6 +25,7 @@ class Problem:
     def __init__(self, claim: Claim, seed: int) -> None:
         self.claim = claim
         self.kernel = Kernel(claim)
+        self.traits = self.kernel.evaluator.traits
         self.rng = Random(seed)
         self.hypotheses = self.kernel.hypotheses
         # The steps, and then the ends if they say something of their own.
@@ -73,7 +74,7 @@ class Problem:
                 and node.size <= 7
                 and not self.mentions(node)
             ):
-                value: Value = None if self.kernel.evaluator.free(node) else self.evaluate(node, {})
+                value: Value = None if self.traits.free(node) else self.evaluate(node, {})
                 if type(value) is fmpq and value != 0 and value.height_bits() < 3000 and value not in found:
                     found.append(value)
             if len(found) == 40:

@@ -141,13 +141,13 @@ class Proposer:
     @cached_property
     def edges(self) -> list[Expr]:
         """Relations whose boundary is worth standing on: hypotheses, vanishing divisors and the steps."""
-        problem, evaluator = self.problem, self.problem.kernel.evaluator
+        problem = self.problem
         poles = [
             Expr("=", (node.args[-1], number(0)))
             for node in problem.claim.nodes(*problem.relations)
             if (node.op == "div" or node.name in ("log", "sqrt"))
             and node.args
-            and not evaluator.free(node.args[-1])
+            and not problem.traits.free(node.args[-1])
         ]
         steps = [
             Expr("=", relation.args) for relation in problem.relations if relation.op in ("!=", "<", ">")
@@ -157,7 +157,7 @@ class Proposer:
         return [
             c
             for c in candidates
-            if problem.mentions(c) & movable and not evaluator.is_random(c) and (c.op != "!=")
+            if problem.mentions(c) & movable and not problem.traits.is_random(c) and (c.op != "!=")
         ]
 
     def on_an_edge(self, instance: Instance) -> Instance:

@@ -51,7 +51,7 @@ class Solver:
         """Left minus right, where that is rational. Lengths are compared by their squares."""
         run, found = self.problem.run(instance), []
         for relation, local in atoms:
-            squared = any(map(self.problem.kernel.evaluator.is_root, relation.args))
+            squared = any(map(self.problem.traits.is_root, relation.args))
             left, right = (self.problem.value(side, run, local, squared) for side in relation.args)
             found.append(entries(left - right) if {type(left), type(right)} <= {fmpq, fmpq_mat} else None)
         self.problem.spent += 15 + sum(len(residual or ()) for residual in found)

@@ -129,6 +129,11 @@ def test_a_function_does_not_capture_an_index():
     assert read("sum(f(i) for i in 1..3) = 18", lets).status == "holds"
 
 
+def test_a_recurrence_that_wanders_far_before_it_ends_has_a_value():
+    lets = "let odd[k] = k - 2*floor(k/2)\nlet c[1] = 0\nlet c[k] = 1 + c[k/2 + odd[k]*(5*k/2 + 1)]"
+    assert read("c[63728127] = 949", lets).status == "holds"
+
+
 def test_a_long_recurrence_needs_no_deep_stack():
     assert read("y[20000] = 20000", "let y[0] = 0\nlet y[t+1] = y[t] + 1").status == "holds"
 

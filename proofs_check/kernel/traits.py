@@ -1,0 +1,76 @@
+"""What can be told of a claim's trees before any instance."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from proofs_check.kernel.functions import SQUARES
+from proofs_check.language.model import Claim
+from proofs_check.language.sizes import polynomial
+from proofs_check.language.tree import FOLDS, MEANS, Expr
+
+
+class Traits:
+    def __init__(self, claim: Claim) -> None:
+        self.claim = claim
+        self._free: dict[Expr, frozenset[str]] = {}
+        self._random: dict[Expr, bool] = {}
+
+    def free(self, node: Expr) -> frozenset[str]:
+        """The local indices that the tree needs."""
+        if node not in self._free:
+            parts = node.dimensions if node.op in ("identity", "zero") else node.args
+            found = frozenset([node.name] if node.op == "local" else ()).union(*map(self.free, parts))
+            if node.op in FOLDS:
+                found = found - {node.name} | self.free(node.args[1]) | self.free(node.args[2])
+            self._free[node] = found
+        return self._free[node]
+
+    def is_random(self, node: Expr) -> bool:
+        if node not in self._random:
+            own = node.op in ("draw", "draws") or (node.op == "let" and self.claim.lets[node.name].random)
+            self._random[node] = own or any(map(self.is_random, node.args[node.op in MEANS :]))
+        return self._random[node]
+
+    def is_root(self, node: Expr) -> bool:
+        """Whether the scalar's square is more often rational, or a polynomial, than it is."""
+        if not node.is_scalar:
+            return False
+        if node.op == "let":
+            let = self.claim.lets[node.name]
+            return not let.recursive and any(self.is_root(case.body) for case in let.cases)
+        if node.op in ("mul", "div", "neg"):
+            return any(map(self.is_root, node.args)) and all(arg.is_scalar for arg in node.args)
+        if node.op == "pow":
+            return (
+                node.args[1].op == "number"
+                and node.args[1].value.denominator == 1
+                and self.is_root(node.args[0])
+            )
+        return node.op == "call" and (node.name in SQUARES or node.name == "abs")
+
+    def always_recurs(self, name: str) -> bool:
+        """Whether the family's general case calls it again whatever the values, at shifted indices."""
+        seen: set[str] = set()
+        pending = [name] if self.claim.lets[name].recursive else []
+        while pending:
+            general = self.claim.lets[pending.pop()].cases[-1]
+            called = {node.name for node in _unconditional(general.body) if all(map(_is_shift, node.args))}
+            pending += called - seen
+            seen |= called
+        return name in seen
+
+
+def _unconditional(node: Expr) -> Iterator[Expr]:
+    """The `let`s that are evaluated whenever the node is."""
+    if node.op == "let":
+        yield node
+    if node.op not in FOLDS and not node.is_condition:
+        for arg in node.args:
+            yield from _unconditional(arg)
+
+
+def _is_shift(index: Expr) -> bool:
+    terms = {factors: coefficient for factors, coefficient in polynomial(index).items() if factors}
+    return [([factor.op for factor in factors], c) for factors, c in terms.items()] == [
+        (["local"], Fraction(1))
+    ]
