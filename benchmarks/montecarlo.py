@@ -37,11 +37,17 @@ def run() -> Iterator[Row]:
             per_trial_loop, chosen.matrix, chosen.eigenvectors[:, 0].copy(), start, m, steps, sample
         )
         batched = partial(sample_moments, basis, Subset(n, m), steps, trials, single=True)
+        slow = timed(loop, 3) * trials / sample
+        remark = f"baseline scaled from {sample:,} trials"
+        if n == 1000:  # No batching can beat its own matrix products.
+            rows, L = np.ones((min(trials, 500), n), np.float32), chosen.matrix.astype(np.float32)
+            products = timed(partial(np.matmul, rows, L), 10) * steps * trials / len(rows)
+            remark += f"; the float32 products alone would give {slow / products:.1f}×"
         yield Row(
             f"{trials:,} trials, n = {n}, T = {steps}",
             timed(batched, 1 if trials == 2000 else 3),
             "per-trial loop",
-            timed(loop, 3) * trials / sample,
+            slow,
             target_ratio=target,
-            remark=f"baseline scaled from {sample:,} trials",
+            remark=remark,
         )
