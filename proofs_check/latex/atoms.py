@@ -8,7 +8,7 @@ from typing import Literal
 
 from proofs_check.errors import BadInput, Position
 from proofs_check.language.typeset import GREEK
-from proofs_check.latex.vocabulary import BRACKETS, CLOSERS, COMPARISONS, LABELS, MEMBERSHIPS
+from proofs_check.latex.vocabulary import BRACKETS, CLOSERS, COMPARISONS, LABELS, MEMBERSHIPS, WORDS
 
 Kind = Literal["letter", "word", "number", "mark", "text", "layout", "label", "parameter"]
 _SPELLED = {"<=": "\\le", ">=": "\\ge", "!=": "\\ne", "row": "\\\\", "break": "\\\\", "gap": "\\quad"}
@@ -30,7 +30,8 @@ class Atom:
     args: tuple[Atoms, ...] = ()
     font: str = ""
     accents: tuple[str, ...] = ()
-    # "left" or "right" for a bar that says which it is; "late" for a subscript typed after its superscript.
+    # "left" or "right" for a bar that says which it is; "late" for a subscript typed after its superscript;
+    # "apart" for a digit after a thin space; "shared" for the comma in 1 <= i, j <= n.
     side: str = field(default="", compare=False)
 
     @property
@@ -138,7 +139,7 @@ def _spell(atom: Atom) -> str:
     if atom.mark == "\\sqrt":
         return f"\\sqrt{''.join(f'[{degree}]' for degree in args[1:])}{{{args[0]}}}"
     if atom.kind == "word":
-        text = "\\mathrm{" + text.replace("_", "\\_") + "}"
+        text = f"\\{text}" if f"\\{text}" in WORDS else "\\mathrm{" + text.replace("_", "\\_") + "}"
     text = f"\\{text}" if atom.kind == "letter" and text in GREEK else _SPELLED.get(text, text)
     for command in (*([_FONTS[atom.font]] if atom.font else []), *atom.accents):
         text = f"\\{ {'ring': 'mathring', 'under': 'underline'}.get(command, command) }{{{text}}}"

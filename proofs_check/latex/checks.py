@@ -65,6 +65,9 @@ def statements_of(clauses: list[Clause], known: Names, defining: bool) -> list[S
                 raise BadInput(f"{cause} condition, or start a new row", clause.atoms[0].position)
         elif not side and found and beside and clause.role == "plain" and bare:
             side = defining or not _is_bare_condition(found[-1].main, known, defining)
+            if side and "=" in marks_of(clause.atoms) and "\\dots" not in marks_of(clause.atoms):
+                cause = "this may be a condition or another statement; put `\\text{where}` or `\\text{and}`"
+                raise BadInput(f"{cause} before it", clause.atoms[0].position)
         if side and not found:
             leading.append(clause)
         elif side:
@@ -103,7 +106,11 @@ def hypotheses(r: Reader, side: Clause, main: Atoms) -> Iterator[Given | Assume]
         a for script in scripts if script.mark == "_" or _bracketed(script) for a in descend(script.args[0])
     ]
     for subject in subjects:
-        if r.attempt(partial(r.whole, [subject])) is None and (counted or subject in lowered):
+        if (
+            side.related
+            and r.attempt(partial(r.whole, [subject])) is None
+            and (counted or subject in lowered)
+        ):
             yield Given(own_stem(subject), "integer", position=subject.position)
     if not side.related:
         if not subjects:

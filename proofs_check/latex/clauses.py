@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from proofs_check.errors import BadInput
-from proofs_check.latex.atoms import Atom, Atoms, closing, has_relation, marks_of, spell, unsettled
+from proofs_check.latex.atoms import Atom, Atoms, closing, descend, has_relation, marks_of, spell, unsettled
+from proofs_check.latex.notation import Notations
 from proofs_check.latex.vocabulary import COMPARISONS, MEMBERSHIPS, OPERATORS, PUNCTUATION
 
 Role = Literal["plain", "and", "if", "where"]
@@ -17,13 +18,13 @@ _SEQUEL = re.compile(
     r"((and|but|so|hence|thus|therefore|then|while|whereas|i\.e|that is|so that|also|similarly|likewise"
     r"|as well as|(or )?equivalently|consequently|moreover|we have|we get)[.,]* ?)+"
 )
-_REASON = re.compile(r"(by|since|because|using|from|via|due to|cf|see|apply\w*|substitut\w+|recall\w*)\b")
+_REASON = re.compile(r"(by|since|because|using|from|via|due to|cf|see|apply\w*|substitut\w+|recall\w*|as)\b")
 # Words that change what is claimed, so that a text with one of them is no mere remark.
 _QUALIFIER = re.compile(
-    r"\b(if|iff|for|when|whenever|unless|provided|assum\w+|where|with|given|only|not|or|otherwise|except"
-    r"|some|exists?|w\.?h?\.?p|up to|mod\w*|asymptotic\w*|approx\w*|eventually|as|on|under|subject|plus|minus"
-    r"|times|in (the )?(expectation|distribution|probability|law|mean|limit)|(entry|element|component)-?wise"
-    r"|large|small|terms)\b"
+    r"^([-+*/=<>]|(for|where|with|given|not|or|on|under|subject|plus|minus|times)\b)"
+    r"|\b(iff?|when|whenever|unless|provided|assuming|only|otherwise|except|for (some|large|small)|exists?"
+    r"|w\.?h?\.?p|with (high )?prob\w*|up to|mod(ulo)?|asymptotic\w*|approx\w*|eventually|sufficiently|enough"
+    r"|in (the )?(expectation|distribution|probability|law|mean|limit)|(entry|element|component)-?wise)\b"
 )
 _HARMLESS = re.compile(r"as (claimed|required|desired|before|above)|with probability (one|1)|w\.p\. ?1")
 _TAG = re.compile(r"\(([A-Z]\.?)?\d+(\.\d+)*[a-z]?\)|\((\*+|\\dagger)\)")
@@ -66,13 +67,19 @@ def unfolded(text: Atom) -> list[Atom]:
     return atoms
 
 
-def clauses_of(atoms: Atoms) -> list[Clause]:
-    return _Cutter(list(atoms)).run()
+def clauses_of(atoms: Atoms, notations: Notations) -> list[Clause]:
+    content = [
+        atom for atom in atoms if atom.kind not in ("layout", "label") and atom.mark not in PUNCTUATION
+    ]
+    if marks_of(content) == ["cases"]:  # A brace that only gathers several statements.
+        atoms = tuple(part for atom in atoms for part in (atom.args[0] if atom.mark == "cases" else [atom]))
+    return _Cutter(list(notations.rewritten(atoms)), notations).run()
 
 
 class _Cutter:
-    def __init__(self, atoms: list[Atom]) -> None:
+    def __init__(self, atoms: list[Atom], notations: Notations) -> None:
         self.atoms = atoms
+        self.notations = notations
         self.place = self.row = self.columns = self.depth = 0
         self.clauses: list[Clause] = []
         self.current: Clause | None = None
@@ -80,6 +87,7 @@ class _Cutter:
         self.role: Role | None = None
         self.opener: Atom | None = None  # The words that set `role`.
         self.labels: list[str] = []
+        self.bracketed = False  # Whether this row ends in a bracket that was set apart.
         self.first_in_row: Clause | None = None
 
     def run(self) -> list[Clause]:
@@ -103,6 +111,7 @@ class _Cutter:
             self.labels = []
         self.first_in_row, self.columns = None, 0
         self.row += 1
+        self.bracketed = False
 
     def _layout(self, atom: Atom) -> None:
         mark = atom.mark
@@ -134,7 +143,7 @@ class _Cutter:
     def _aside(self, atom: Atom) -> bool:
         """Deal with punctuation, words and equation numbers, and say whether this was one."""
         if atom.mark in PUNCTUATION:
-            if atom.mark == "," and self._in_list():
+            if atom.mark == "," and (atom.side == "shared" or self._in_list()):
                 return False
             self.cuts.add("stop")
         elif atom.mark == "\\forall":
@@ -143,6 +152,8 @@ class _Cutter:
             return self._bracketed()
         elif atom.mark == "\\because":
             self.place += len(self._ahead("row", "break")) - 1
+        elif atom.text in self.notations.rules:
+            return False
         elif atom.kind == "text" or (atom.kind == "word" and self._is_prose(atom)):
             self._words(atom)
         else:
@@ -186,6 +197,7 @@ class _Cutter:
             or (len(inner) == 1 and inner[0].kind == "word" and "gap" in self.cuts)
         ):
             del self.atoms[end]
+            self.bracketed = True
             self.cuts.add("gap")
             if has_relation(inner) and not worded:
                 self.role = "plain"
@@ -205,19 +217,36 @@ class _Cutter:
         if text.args and role_of(words.partition("\0")[0].strip()):
             self.place -= 1
             self.atoms[self.place : self.place + 1] = unfolded(text)
-        elif role := role_of(words):
+            return
+        if role := role_of(words):
             self.role, self.opener = role, text
-        elif self._hanging or self.role in ("if", "where"):
+            return
+        rest = self._ahead("row", "break")[1:]
+        qualifies = _QUALIFIER.search(words) and not _HARMLESS.fullmatch(words)
+        limit = words.startswith("as") and any(atom.mark == "\\to" for atom in descend([text, *rest]))
+        if qualifies or limit or self._hanging or self.role in ("if", "where"):
             raise self._unread(text)
+        if role_of(words.rpartition(", ")[2]) == "and":
+            self.role = "and"
         elif _REASON.match(words):
             self._skip_reason(words)
-        else:
-            rest = [atom for atom in self._ahead("row", "break")[1:] if atom.kind not in ("layout", "label")]
-            formula = [atom for atom in rest if atom.mark not in PUNCTUATION and atom.kind != "text"]
-            qualifies = _QUALIFIER.search(words) and not _HARMLESS.fullmatch(words)
-            if qualifies or text.args or (formula and self.current and formula[0].mark not in COMPARISONS):
-                raise self._unread(text)
+        elif self._is_remark(text, rest):
             self.cuts.add("gap")
+        else:
+            raise self._unread(text)
+
+    def _is_remark(self, text: Atom, rest: list[Atom]) -> bool:
+        """Words that stand where a term could, as in "total cost" = a + b, are a name and no remark."""
+        first = next(
+            (a for a in rest if a.kind not in ("layout", "label", "text") and a.mark not in PUNCTUATION), None
+        )
+        captions = text.text[0] + text.text[-1] in ("()", "[]") or text.text.endswith(":") or self.bracketed
+        if self.current is None or "row" in self.cuts:
+            return first is None or captions
+        apart = captions or bool(self.cuts & {"gap", "stop"})
+        return (first is None and (apart or not text.args)) or (
+            apart and bool(first and first.mark in COMPARISONS)
+        )
 
     def _skip_reason(self, words: str) -> None:
         """A reason may go on in symbols, as in "since" x > 0, but never swallows the chain's next step."""
@@ -231,8 +260,8 @@ class _Cutter:
             self.place += len(rest)
 
     def _unread(self, text: Atom) -> BadInput:
-        advice = "if it only repeats what the `%:` lines say, pass it over: reword it as a reason (by ...)"
-        return unsettled("may change what is claimed, and cannot be read", [text], "", advice)
+        cause = "may change what is claimed, and cannot be read (say in `%:` lines what it means)"
+        return unsettled(cause, [text], "", "to pass over it, start it with `by`")
 
     def _content(self, atom: Atom) -> None:
         if self.depth <= 0:

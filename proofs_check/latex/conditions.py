@@ -1,6 +1,6 @@
 """Conditions: relations, ranges such as i = 1, ..., n, and membership of an interval."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 from proofs_check.language.expressions import node
 from proofs_check.language.tree import RELATIONS, Expr
@@ -73,27 +73,32 @@ def _predicate(r: Cursor, subject: Expr) -> Expr:
         given = r.names.given(subject.name) if subject.op == "name" and subject.name not in r.local else None
         if given and given.type != "integer":
             raise unsettled(f"is a range of integers, and `{given.name}` is not one", r.since(start))
-        return between(span[0], subject, span[1])
+        first, last = span
+        return between(first, subject, last) if last else node(">=", subject.position, subject, first)
     if member := r.accept("\\in", "\\notin"):
         inside = _member(r, subject)
         return node("not", member.position, inside) if member.mark == "\\notin" else inside
-    terms, relations = [subject], []
+    terms, relations = [[subject]], []
     while relation := r.accept(*RELATIONS):
         relations.append(relation)
-        terms.append(r.value())
+        terms.append([r.value()])
+        while r.at(",") and r.atoms[r.place].side == "shared":
+            r.take()
+            terms[-1].append(r.value())
     if not relations:
         raise r.unexpected("a relation")
     if len(relations) > 1 and "!=" in marks_of(relations):
         raise unsettled("must stand alone in a condition", r.since(start), advice="join two with `and`")
+    links = zip(relations, pairwise(terms), strict=True)
     return joined(
-        "and", [node(a.mark, a.position, *b) for a, b in zip(relations, pairwise(terms), strict=True)]
+        "and", [node(sign.mark, sign.position, *pair) for sign, sides in links for pair in product(*sides)]
     )
 
 
-def integer_range(r: Cursor) -> tuple[Expr, Expr] | None:
+def integer_range(r: Cursor) -> tuple[Expr, Expr | None] | None:
     r"""The ends of `= a, \dots, b`, `\in \{a, \dots, b\}` or `\in [n]`, if one of those follows."""
 
-    def read() -> tuple[Expr, Expr]:
+    def read() -> tuple[Expr, Expr | None]:
         relation = r.accept("=", "\\in")
         if relation and relation.mark == "\\in" and (opening := r.accept("[")):
             last = r.value()
@@ -109,10 +114,10 @@ def integer_range(r: Cursor) -> tuple[Expr, Expr] | None:
         if not r.accept("\\dots"):
             raise r.unexpected("dots")
         r.accept(",")
-        last = r.value()
+        end = r.value() if r.peek() and not r.at("\\}") else None
         if relation.mark == "\\in" and not r.accept("\\}"):
             raise r.unexpected("the set's end")
-        return first, last
+        return first, end
 
     return r.attempt(read) if r.at("=", "\\in") else None
 

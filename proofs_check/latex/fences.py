@@ -74,7 +74,7 @@ def bars(r: Cursor, opening: Atom) -> Expr:
         return inner
 
     second = r.peek()
-    typed = opening.mark == "|" and second and second.mark == "|" and not (opening.side and second.side)
+    typed = opening.mark == "|" and second and second.mark == "|"
     inner = r.attempt(doubled) if typed else None
     if inner is None:
         with r.nested(opening.mark):

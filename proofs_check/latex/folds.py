@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from proofs_check.language.expressions import node
 from proofs_check.language.sizes import length
 from proofs_check.language.tree import Expr, walk
-from proofs_check.latex.atoms import Atom, Atoms, descend, has_relation, marks_of, outside, split, unsettled
+from proofs_check.latex.atoms import Atoms, descend, has_relation, marks_of, outside, split, unsettled
 from proofs_check.latex.conditions import integer_range
 from proofs_check.latex.cursor import Cursor, integer, joined, shifted
 from proofs_check.latex.names import own_stem, stems, unchecked
 from proofs_check.latex.symbols import mentions
+from proofs_check.latex.vocabulary import COUNTERS
 
 _FLIPPED = {">": "<", ">=": "<="}
-_COUNTERS = ("i", "j", "k", "l", "ell")
 
 
 @dataclass
@@ -46,7 +46,7 @@ def fold(r: Cursor, op: str, start: int) -> Expr:
             used = any(
                 mentions(arg, name) for part in walk(body) if part.op == "index" for arg in part.args[1:]
             )
-            if op in ("max", "min") and not (limits.counted or used or upper or name in _COUNTERS):
+            if op in ("max", "min") and not (limits.counted or used or upper or name in COUNTERS):
                 advice = f"if it is over integers, write `{name} = a, \\dots, b`"
                 raise unsettled("may be over real numbers", r.since(start), advice=advice)
             if name not in limits.first or name not in limits.last:
@@ -91,8 +91,9 @@ def _limits(r: Cursor, lower: Atoms, written: Atoms, start: int) -> _Limits:
     head, *such_that = split(lower, ":", "\\mid", "|") if lower[0].mark != "|" else [lower]
     groups: list[Atoms] = []
     for part in split(head, ","):  # Join up `i, j = 1` and `i = 1, ..., n`.
-        if groups and not (has_relation(part) and has_relation(groups[-1])):
-            groups[-1] += (Atom("mark", ",", lower[0].position), *part)
+        comma = head[sum(map(len, groups)) + len(groups) - 1] if groups else None
+        if comma and (comma.side == "shared" or not (has_relation(part) and has_relation(groups[-1]))):
+            groups[-1] += (comma, *part)
         else:
             groups.append(part)
     if ":" not in marks_of(lower) and len(such_that) > 1:
@@ -124,7 +125,9 @@ def _bind(r: Cursor, group: Atoms, limits: _Limits, start: int, alone: bool) -> 
             if span is None and relations[0][1] == "\\in":
                 raise unsettled("is not a range of integers", r.since(start), advice="write it as `_{i=1}^n`")
             limits.first |= dict.fromkeys(names, span[0] if span else r.whole(group[cut + 1 :]))
-            limits.last |= dict.fromkeys(names, span[1]) if span else {}
+            if span and span[1] is None:
+                raise unsettled("has no last term", r.since(start), advice="end it at n")
+            limits.last |= dict.fromkeys(names, span[1]) if span and span[1] else {}
             limits.counted = True
         limits.names += names
         return True
@@ -159,7 +162,7 @@ def _indices_among(
     below = [a for script in descend(r.atoms[r.place :]) if script.mark == "_" for a in script.args[0]]
     doubtful = [atoms for atoms in declared if atoms[0] in below and atoms[0] not in before]
     chosen = free or (declared if len(terms) > 2 else doubtful[:1] or letters[:1])
-    if any(atoms not in chosen for atoms in doubtful) and _variable(r, doubtful[-1]) in _COUNTERS:
+    if any(atoms not in chosen for atoms in doubtful) and _variable(r, doubtful[-1]) in COUNTERS:
         raise unsettled("may run over one index or two", r.since(start), advice="write each with its limits")
     return [_variable(r, atoms) for atoms in chosen or letters[:1]]
 

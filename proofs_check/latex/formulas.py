@@ -188,7 +188,7 @@ class Reader(Cursor):
         )
 
     def _number(self, atom: Atom, start: int) -> Expr:
-        if atom.font and atom.text == "1":
+        if (atom.font and atom.text == "1") or (atom.text in ("0", "1") and self.at("_")):
             return words.special_number(self, atom, start)
         if atom.text.count(".") > 1:
             raise unsettled("is not a number", [atom])

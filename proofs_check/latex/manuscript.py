@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from proofs_check.language.printing import text
 from proofs_check.language.tokens import tokenize
 from proofs_check.language.tree import Expr, walk
 from proofs_check.latex import checks, definitions
-from proofs_check.latex.atoms import Atoms, descend, spell, split
+from proofs_check.latex.atoms import Atom, Atoms, descend, marks_of, spell, split
 from proofs_check.latex.clauses import Clause, clauses_of
 from proofs_check.latex.definitions import Definition
 from proofs_check.latex.formulas import Reader
@@ -80,9 +81,9 @@ class _Manuscript:
 
     def _read(self, marked: Marked, defining: bool) -> tuple[Callable[[], Reader], list[checks.Statement]]:
         notations = self.collector.notations_of(marked)
-        clauses = clauses_of(notations.rewritten(marked.atoms))
+        clauses = clauses_of(marked.atoms, notations)
         if marked.before and clauses:
-            earlier = checks.statements_of(clauses_of(notations.rewritten(marked.before)), self.names, False)
+            earlier = checks.statements_of(clauses_of(marked.before, notations), self.names, False)
             clauses[0].atoms[:0] = split(earlier[-1].main.atoms, *COMPARISONS)[-1] if earlier else ()
         statements = checks.statements_of(clauses, self.names, defining)
         if not statements:
@@ -94,6 +95,7 @@ class _Manuscript:
         self.builder.close_claim()
         self.in_claim = False
         found: dict[int, list[tuple[Definition, list[Clause]]]] = {}
+        chains: list[Marked] = []
         lets = [
             s for item in run if isinstance(item, Directive) for s in _parsed(item) if isinstance(s, Case)
         ]
@@ -101,6 +103,12 @@ class _Manuscript:
             if isinstance(item, Marked):
                 _parser(item.marker).finish()
                 reader, statements = self._read(item, defining=True)
+                for statement in statements:  # In q = a = b the first link defines, and the rest is claimed.
+                    atoms, terms = statement.main.atoms, split(statement.main.atoms, *COMPARISONS)
+                    if len(terms) > 2 and "=:" not in marks_of(atoms):
+                        labels = [Atom("label", label, item.position) for label in statement.main.labels]
+                        chains.append(replace(item, atoms=(*labels, *atoms)))
+                        statement.main.atoms = atoms[: len(terms[0]) + 1 + len(terms[1])]
                 wheres = {
                     id(c): c
                     for s in statements
@@ -129,6 +137,8 @@ class _Manuscript:
                     )
             self.builder.readings.append(Reading("\n".join(lines), item.source, position=item.position))
         self.names.upcoming = {}
+        for chain in chains:
+            self.check(chain)
 
     def _let(
         self, one: Definition, heads: list[tuple[str, tuple[model.Slot, ...]]], indented: bool

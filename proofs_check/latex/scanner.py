@@ -147,7 +147,7 @@ class Scanner:
             self._preamble = True
         elif text == "\\begin{document}":
             self._preamble = False
-        elif text == "\\end{document}" or text == "\\endinput":
+        elif text in ("\\end{document}", "\\endinput"):
             source.offset = len(source.text)
         elif text in _PACKAGES:
             stream.optional()

@@ -53,6 +53,8 @@ def scripts_of(lower: Atoms, power: Atoms) -> Scripts:
     if power and power[0].mark == "(":
         end = closing(power, 0) + 1
         upper = split(power[1 : end - 1], ",")
+        if end > len(power) or power[end - 1].mark != ")" or not all(upper):
+            return Scripts(parts, [], "", power, power)
     elif power and (power[0].kind == "word" or power[0].mark in LABELS or power[0].font == "rm"):
         end = max(1, marks_of(power).count("\\prime"))
         label = label_of(power[:end])

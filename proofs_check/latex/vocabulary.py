@@ -140,5 +140,6 @@ FUNCTIONS = _table(
     }
 )
 MEAN_WORDS = _table({"E": "E", "Var": "Var var", "Pr": "Pr Prob", "Cov": "Cov cov"})
+COUNTERS = ("i", "j", "k", "l", "ell")
 # Marks that can be part of a name, as in U_\perp and x^*.
 LABELS = {"*": "star", "\\perp": "perp", "\\prime": "prime", "+": "plus", "-": "minus", "\\infty": "inf"}

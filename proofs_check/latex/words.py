@@ -8,7 +8,17 @@ from proofs_check.language.printing import text
 from proofs_check.language.tree import Expr
 from proofs_check.language.typeset import GREEK
 from proofs_check.latex import symbols
-from proofs_check.latex.atoms import Atom, Atoms, has_relation, label_of, marks_of, split, unsettled
+from proofs_check.latex.atoms import (
+    Atom,
+    Atoms,
+    closing,
+    has_relation,
+    label_of,
+    marks_of,
+    split,
+    units,
+    unsettled,
+)
 from proofs_check.latex.cursor import Cursor, call, guarded, integer
 from proofs_check.latex.fences import arguments
 from proofs_check.latex.folds import fold
@@ -16,7 +26,7 @@ from proofs_check.latex.means import OPENERS, event_follows, mean
 from proofs_check.latex.names import stems
 from proofs_check.latex.notation import Match, filled
 from proofs_check.latex.scripts import raised
-from proofs_check.latex.vocabulary import FUNCTIONS, MEAN_WORDS
+from proofs_check.latex.vocabulary import BRACKETS, FUNCTIONS, MEAN_WORDS
 
 OPERATOR_WORDS = {*FUNCTIONS, *MEAN_WORDS, "max", "min"}
 _MEAN_LETTERS = {"E": "E", "P": "Pr", "V": "Var"}
@@ -36,6 +46,10 @@ def noted(r: Cursor) -> Expr | None:
     r.atoms = (*r.atoms[: match.end], *match.skipped, *r.atoms[match.end :]) if match.skipped else r.atoms
     r.place = match.end
     if meaning.op == "name" and not match.bindings:
+        lower = r.atoms[r.place].args[0] if r.at("_") else ()
+        if f"{r.atoms[start].text}_{label_of(lower)}" in FUNCTIONS:  # The eigenvalues' name is not this.
+            r.place = start
+            return None
         return named(r, Atom("word", meaning.name, at), start)
     values = {f"_{name}" if name.isdigit() else name: atoms for name, atoms in match.bindings.items()}
     trees = {
@@ -52,9 +66,8 @@ def _has_own_reading(r: Cursor, match: Match) -> bool:
     if match.is_literal or not head.is_symbol or not all(atom.is_script for atom in written[1:]):
         return False
     scripts = {atom.mark: atom.args[0] for atom in written[1:]}
-    return bool(
-        symbols.readings(r, stems(head), symbols.scripts_of(scripts.get("_", ()), scripts.get("^", ())))
-    )
+    parts = symbols.scripts_of(scripts.get("_", ()), scripts.get("^", ()))
+    return any(not one.power for one in symbols.readings(r, stems(head), parts))
 
 
 def symbol(r: Cursor) -> Expr:
@@ -99,13 +112,23 @@ def named(r: Cursor, head: Atom, start: int) -> Expr:
     if (op := _mean_of(r, head)) is not None:
         return mean(r, op, start)
     scripts = symbols.scripts_of(r.script("_"), r.script("^"))
-    written = r.since(start)
     found = symbols.readings(r, spellings, scripts)
+    if not found and not scripts.power and r.at("(", "["):  # A family needs its index, as in x(t).
+        end = closing(r.atoms, r.place)
+        called = scripts._replace(upper=split(r.atoms[r.place + 1 : end], ","))
+        closed = all(called.upper) and marks_of(r.atoms[end : end + 1]) == [BRACKETS[r.atoms[r.place].mark]]
+        found = [one for one in symbols.readings(r, spellings, called) if one.entry.arity and closed]
+        r.place = end + 1 if found else r.place
+    written = r.since(start)
+
     if not found:
         end, r.place = r.place, after
         if built_in := _built_in(r, head, start):
             return built_in
         r.place = end
+        if head.text in ("sin", "cos", "tan") and r.peek():
+            operand = r.atoms[end : closing(r.atoms, end) + 1] if r.at(*OPENERS) else units(r.atoms[end:])[0]
+            raise unsettled("has no exact value that can be checked", (*written, *operand))
         raise symbols.unknown(r, spellings, written, scripts)
     one = symbols.pick(r, found, written)
     if one.name not in r.local and head.kind == "letter":
@@ -115,6 +138,11 @@ def named(r: Cursor, head: Atom, start: int) -> Expr:
             raise unsettled("is a function with a superscript", written, advice="put it after the bracket")
         return node("call", head.position, *_operands(r, start), name=one.name)
     tree = symbols.tree_of(r, one, head)
+    given, bracket = r.names.given(one.name), r.atoms[r.place : r.place + 3]
+    eigenvalue = given and given.eigenpairs[:1] == (one.name,) and marks_of(bracket) == ["(", "", ")"]
+    if eigenvalue and (inner := r.attempt(lambda: r.whole(bracket[1:2]))) and r.axes(inner) == 2:
+        raise unsettled("may be an eigenvalue of that matrix, or a product", (*written, *bracket), text(tree))
+
     if scripts.upper and one.power == scripts.power and (one.entry.axes or len(scripts.upper[0]) == 1):
         advice = "for a power, remove the brackets"
         raise unsettled(f"looks like a member of a family, and `{one.name}` is none", written, advice=advice)
@@ -168,11 +196,11 @@ def sized(r: Cursor, name: str, written: Atoms, *leading: Expr) -> Expr:
 
 
 def special_number(r: Cursor, head: Atom, start: int) -> Expr:
-    """A bold or double-struck 1 or I: an indicator, or else the vector of ones."""
+    """An indicator, the vector of ones, or an identity or a zero with its size."""
     lower = r.script("_")
     event = lower[1:-1] if lower and lower[0].nesting > 0 and lower[-1].nesting < 0 else lower
     one = integer(1, head.position)
-    if has_relation(event):
+    if has_relation(event) and head.text != "0":
         return guarded(r, one, r.within(event, r.condition))
     if not lower and event_follows(r):
         opening = r.take()
@@ -180,6 +208,11 @@ def special_number(r: Cursor, head: Atom, start: int) -> Expr:
             condition = r.condition()
         r.close(opening)
         return guarded(r, one, condition)
+    if head.text == "0":
+        forms = [call("ones", head.position, r.whole(lower))] if len(split(lower, "\\cdot")) == 1 else []
+        forms.append(call("I", head.position, _side(r, lower)))
+        doubt = unsettled("may be a vector or a matrix", r.since(start), "0")
+        return node("mul", head.position, integer(0, head.position), r.choose(forms, doubt))
     if head.text == "I":
         return call("I", head.position, _side(r, lower)) if lower else node("name", head.position, name="I")
     return call("ones", head.position, r.whole(lower)) if lower else sized(r, "ones", r.since(start))
@@ -187,7 +220,9 @@ def special_number(r: Cursor, head: Atom, start: int) -> Expr:
 
 def _side(r: Cursor, lower: Atoms) -> Expr:
     sides = split(lower, "\\cdot")
-    return r.whole(sides[0] if len(sides) == 2 and sides[0] == sides[1] else lower)
+    if sides[1:] not in ([], sides[:1]):
+        raise unsettled("is not the size of a square matrix", lower)
+    return r.whole(sides[0])
 
 
 def _built_in(r: Cursor, head: Atom, start: int) -> Expr | None:

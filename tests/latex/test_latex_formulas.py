@@ -51,6 +51,10 @@ z_i^{(t)} = z^{(t)\top} x + {z^{(t)}}^\top y + z_t^T w ==> z[t][i] = z[t]'*x + z
 \sum_k x_k = \sum_{k \in [n]} y_k + \sum_{0 \le k < t} k ==> sum(x[k] for k in 1..n) = sum(y[k] for k in 1..n) + sum(k for k in 0..t-1)
 \sum_{k,l=1}^n H_{kl} = 0 ==> sum(H[k,l] for k in 1..n for l in 1..n) = 0
 \sum_{1 \le k < l \le n} H_{kl} = 0 ==> sum(H[k,l] for k in 1..n for l in k+1..n) = 0
+\sum_{2 \le k, l \le t} H_{kl} = 0 ==> sum(H[k,l] for k in 2..t for l in 2..t) = 0
+\Pr[0 < a, b \le 1] = \Pr[i \le n, j \le m] ==> Pr[0 < a and 0 < b and a <= 1 and b <= 1] = Pr[i <= n and j <= m]
+z(t+1) = z_t + \mathbf{0}_n \quad \text{($P_t$ is a projector)} ==> z[t+1] = z[t] + 0*ones(n)
+\left|\left| x \right|\right| = \left|\left| a \right| - b\right| \quad \text{(cross terms vanish)} ==> norm(x) = abs(abs(a) - b)
 \sum_{k \ne l} H_{kl} = 0 ==> sum(H[k,l] for k in 1..n for l in 1..n if k != l) = 0
 x_i = \sum_{j \neq i} H_{ij} ==> x[i] = sum(H[i,j] for j in 1..n if j != i)
 x_i = \sum_{\substack{k=1 \\ k \ne i}}^n y_k ==> x[i] = sum(y[k] for k in 1..n if k != i)
@@ -123,6 +127,10 @@ a \le b \text{ with high probability} ==> may change what is claimed
 a \le b \quad \text{for some } c ==> may change what is claimed
 a \le b + \text{lower order} ==> may change what is claimed
 a \le b \iff c \le p ==> joins two statements
+A \preceq \lambda_1(A) I ==> eigenvalue of that matrix
+\text{total cost} + a = b ==> may change what is claimed
+a = b \quad \text{as } n \to \infty ==> may change what is claimed
+2a = b, \quad c = 1 ==> a condition or another statement
 a = (b + c] ==> closes the `(`
 a = ==> ends here
 """)

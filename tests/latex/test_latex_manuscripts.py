@@ -43,6 +43,8 @@ def said(text):
         (r"%: notation q_{ij} = A[i, j]", r"q_{tn} = 1", "A[t, n] = 1"),
         (r"%: notation \rho(#1) = lmax(#1)", r"\rho(A(A + I)) = 1", "lmax(A*(A + I)) = 1"),
         (r"%: notation \gamma = a + b", r"2\gamma^2 = 1", "2*(a + b)^2 = 1"),
+        ("%: let At[s] = s*A\n%: notation A^{(s)} = At[s]", r"A^{(t-1)} = A", "At[t - 1] = A"),
+        (r"%: notation \text{total cost} = a", r"\text{total cost} + b = 1", "a + b = 1"),
         (r"%: notation \lesssim = <=", r"a \lesssim b", "a <= b"),
         (r"%: notation \text{for real data} =", r"a = b \quad \text{for real data}", "a = b"),
     ],
@@ -80,6 +82,9 @@ def test_layouts(display):
         ([r"c = 2d, \quad \text{where } d = a"], "let d = a let c = 2*d"),
         ([r"\sigma^2 = a", r"c = \sigma^{2t}"], "let sigma_sq = a let c = sigma_sq^t"),
         ([r"A_s = sA", r"C = A_{t-1} A"], "let A_sub[s] = s*A let C = A_sub[t - 1]*A"),
+        ([r"\begin{cases} c = a \\ d = b \end{cases}"], "let c = a let d = b"),
+        ([r"\left\{\begin{aligned} c &= a \\ d &= b \end{aligned}\right."], "let c = a let d = b"),
+        ([r"q := a = 2b \label{q}"], "let q = a claim q show q = a = 2*b"),
         ([r"J_n = I_n - A"], "let J_n = I(n) - A"),
         ([r"u_i = c_i + 1", r"c_i = x_i"], "let u[i] = c[i] + 1 let c[i] = x[i]"),
         (
@@ -107,6 +112,12 @@ def test_a_recurrence_starts_from_the_declared_first_member():
         (r"u^T u \ge 0 \quad \forall u \in \mathbb{R}^n", "given u : vector(n) show u'*u >= 0"),
         (r"ab > 0 \text{ if } a > 0 \text{ and } b > 0", "assume a > 0 assume b > 0 show a*b > 0"),
         (r"2c = a, \text{ where } c = a/2", "let c = a/2 show 2*c = a"),
+        (r"a^t \le 1, \quad t = 0, 1, 2, \dots", "assume t >= 0 show a^t <= 1"),
+        (
+            r"A_{ij} = 0, \quad 1 \le i, j \le n",
+            "given i : integer given j : integer assume 1 <= i assume 1 <= j assume i <= n assume j <= n "
+            "show A[i, j] = 0",
+        ),
         (r"2a = b, \qquad 2b = a", "show 2*a = b claim c-2 show 2*b = a"),
         (r"\begin{aligned} 2a &= b \\ -b &= a \end{aligned}", "show 2*a = b claim c-2 show -b = a"),
     ],

@@ -1,0 +1,115 @@
+"""Fonts, accents, text and notes over a relation."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from proofs_check.latex import vocabulary as v
+from proofs_check.latex.atoms import Atom
+from proofs_check.latex.joining import flat
+from proofs_check.latex.source import Token, joined
+from proofs_check.latex.stream import Stream
+
+if TYPE_CHECKING:
+    from proofs_check.latex.printed import Printer
+
+_WEAKER = re.compile(r"d|D|L|p|P|law|dist\w*|\.|\\cdot|\\sim")  # Over `=`, these make another relation.
+
+
+def dressing(p: Printer, token: Token) -> bool:
+    """Fonts, accents, and whatever else changes the look of its argument."""
+    text, stream = token.text, p.stream
+    if text in v.FONTS or text in v.FONT_SWITCHES:
+        if text == "\\operatorname":
+            stream.accept("*")
+        tokens = stream.argument(token) if text in v.FONTS else list(iter(stream.take, None))
+        if len(tokens) == 1 and (tokens[0].text in v.ACCENTS or tokens[0].text in v.FONTS):
+            tokens += braced(stream.argument(tokens[0]), token)
+        _font(p, token, v.FONTS.get(text) or v.FONT_SWITCHES[text], tokens)
+    elif text in v.TEXTS:
+        _text(p, token, stream.argument(token))
+    elif text in v.REFERENCES:
+        stream.optional()
+        stream.argument(token)
+        p.emit("text", "by reference", token)
+    elif text in v.ACCENTS:
+        _accent(p, token)
+    elif text in v.TRANSPARENT or text == "\\textcolor":
+        if text in ("\\textcolor", "\\smash"):
+            stream.optional()
+        if text == "\\textcolor":
+            stream.argument(token)
+        tokens = stream.argument(token)
+        if text.endswith("brace") and (caption := stream.accept("_", "^")):
+            p.argument(caption)
+        p.group(tokens)
+    elif text in ("\\overset", "\\underset", "\\stackrel"):
+        _stacked(p, token)
+    else:
+        return False
+    return True
+
+
+def _font(p: Printer, at: Token, font: str, tokens: list[Token]) -> None:
+    spaced = any(token.text in v.SPACES for token in tokens)
+    written = "".join(" " if t.text in v.SPACES else t.text for t in tokens if t.text not in v.INVISIBLE)
+    if font in ("rm", "it") and re.fullmatch(r"[A-Za-z]([A-Za-z0-9 .]|\\_)+", written.strip()):
+        word = written.replace("\\_", "_").strip()
+        p.emit("text" if spaced or "." in word else "word", word, at)
+        return
+    for atom in p.inner(tokens):
+        styled = atom.kind == "letter" or (atom.kind == "number" and font in ("bold", "bb"))
+        p.out.append(replace(atom, font=font) if styled and font != "it" and not atom.font else atom)
+
+
+def _text(p: Printer, at: Token, tokens: list[Token]) -> None:
+    """Words, with "\\0" in the place of each formula among them."""
+    stream, words, formulas = Stream(tokens), "", []
+    while token := stream.take():
+        if token.text in ("$", "\\("):
+            formulas.append(flat(p.inner(stream.until("$" if token.text == "$" else "\\)", token))))
+            words += "\0"
+        elif token.text in v.SPACES or token.text in (" ", "\\,", *v.GAPS):
+            words += " "
+        elif token.text not in ("{", "}", *v.TEXTS, *v.FONT_SWITCHES, *v.INVISIBLE):
+            words += token.text.replace("\0", "?")
+    word = words.strip().replace("\\_", "_")
+    if word == "\0":
+        p.out += formulas[0]
+    elif len(word) == 1 and (word.isalnum() or word in v.PUNCTUATION):
+        bold = at.text == "\\textbf"
+        _font(p, at, "bold" if bold else "rm", [at._replace(text=word)])
+    elif word.isidentifier() and word.isascii():
+        p.emit("word", word, at)
+    elif word:
+        p.emit("text", " ".join(words.split()), at, *formulas)
+
+
+def _accent(p: Printer, token: Token) -> None:
+    atoms = p.argument(token)
+    scripts = [atom for atom in atoms[1:] if atom.mark == "_" or (atom.args[:1] and _is_index(atom))]
+    if atoms and atoms[0].is_symbol and len(scripts) == len(atoms) - 1:
+        accents = (*atoms[0].accents, v.ACCENTS[token.text])
+        p.out += [replace(atoms[0], accents=accents, position=token.position), *scripts]
+    else:
+        p.emit("mark", f"\\{v.ACCENTS[token.text]}", token, atoms)
+
+
+def _stacked(p: Printer, token: Token) -> None:
+    note = [t for t in p.stream.argument(token) if t.text not in ("{", "}", *v.FONTS, *v.TEXTS)]
+    base = p.argument(token)
+    if len(base) == 1 and base[0].mark in v.COMPARISONS and not _WEAKER.fullmatch(joined(note)):
+        defines = base[0].mark == "=" and re.search(r"def|\\triangle|\\Delta", joined(note))
+        p.out.append(replace(base[0], text=":=") if defines else base[0])
+    else:
+        p.emit("mark", "\\overset", token, flat(p.inner(note)), base)
+
+
+def _is_index(script: Atom) -> bool:
+    return script.mark == "^" and script.args[0][0].mark == "(" and script.args[0][-1].mark == ")"
+
+
+def braced(tokens: list[Token], at: Token) -> list[Token]:
+    return [at._replace(text="{"), *tokens, at._replace(text="}")]

@@ -1,0 +1,133 @@
+"""Rows, spaces, bracket sizes and the environments inside a display."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from proofs_check.errors import BadInput
+from proofs_check.latex import vocabulary as v
+from proofs_check.latex.atoms import marks_of
+from proofs_check.latex.joining import finished
+from proofs_check.latex.source import Token, joined
+
+if TYPE_CHECKING:
+    from proofs_check.latex.printed import Printer
+
+_LENGTH = re.compile(r"[-+]?[\d.]*\s*(pt|em|ex|mm|cm|in|mu|\\jot|\\\w*(skip|amount))")
+
+
+def layout(p: Printer, token: Token) -> bool:
+    text, stream = token.text, p.stream
+    if text in ("\\\\", "\\cr", "\\newline", "\\displaybreak"):
+        stream.accept("*")
+        if opening := stream.accept("["):
+            closed = next((n for n, t in enumerate(stream.ahead[:-20:-1]) if t.text == "]"), 0)
+            inside = joined(stream.ahead[: -closed - 1 : -1])
+            if _LENGTH.fullmatch(inside) or text == "\\displaybreak":
+                stream.until("]", opening)
+            else:
+                stream.push([opening])
+        if text != "\\displaybreak":
+            p.emit("layout", "row", token)
+    elif text in ("\\intertext", "\\shortintertext"):
+        stream.argument(token)
+        p.emit("layout", "row", token)
+    elif text in v.SPACES:
+        doubled = p.out and p.out[-1].mark == "space"
+        p.emit("layout", "gap" if doubled else "space", token)
+    elif text in v.GAPS or text == "&":
+        p.emit("layout", "&" if text == "&" else "gap", token)
+    elif text in ("\\hspace", "\\kern", "\\mkern", "\\hskip", "\\mskip"):
+        _distance(p, token)
+    elif text == "\\label":
+        p.emit("label", joined(stream.argument(token)), token)
+    elif text in v.SILENT:
+        stream.accept("*")
+        stream.optional()
+        stream.argument(token)
+    elif text in ("\\eqno", "\\leqno"):
+        stream.ahead.clear()
+    elif text == "\\MoveEqLeft":
+        stream.optional()
+    elif text.startswith("\\begin"):
+        _environment(p, token)
+    elif text in v.SIZES:
+        _sized(p, token)
+    else:
+        return False
+    return True
+
+
+def _distance(p: Printer, token: Token) -> None:
+    p.stream.accept("*")
+    length = joined(p.stream.argument(token))
+    while token.text != "\\hspace" and not _LENGTH.fullmatch(length):
+        length += joined(p.stream.argument(token))
+    wide = re.fullmatch(r"[1-9][\d.]*\s*em|([3-9]|\d\d+)[\d.]*\s*mm|[\d.]+\s*(cm|in)|\d\d+[\d.]*pt", length)
+    p.emit("layout", "gap" if wide else "space", token)
+
+
+def _sized(p: Printer, token: Token) -> None:
+    fence = p.stream.visible()
+    if fence is None:
+        raise BadInput(f"`{token.text}` lacks its bracket; add one", token.position)
+    text = v.MARKS.get(fence.text, fence.text)
+    side = {"l": "left", "r": "right"}.get(token.text[-1], "")
+    partner = None
+    if token.text == "\\left":
+        side = "left"
+        p.lefts.append(None if text == "." else len(p.out))
+    elif token.text == "\\right":
+        partner = p.lefts.pop() if p.lefts else None
+        side = "" if partner is None else "right"
+    if text == "." and partner is not None:  # As in \left| Y \right., where the bar is no bracket.
+        p.out[partner] = replace(p.out[partner], side="")
+        if marks_of(p.out[partner:]) == ["\\{", "matrix"]:
+            p.out[partner:] = [replace(p.out[-1], text="cases")]
+        elif p.out[partner].mark == "\\{" and "row" in marks_of(p.out[partner:]):
+            p.out[partner:] = [replace(p.out[partner], text="cases", args=(finished(p.out[partner + 1 :]),))]
+    elif text in v.BARS:
+        p.emit("mark", text, fence, side=side or side_of(fence))
+    elif text in ("<", ">") and token.text not in ("\\middle", "\\bigm", "\\Bigm"):
+        p.emit("mark", "\\langle" if text == "<" else "\\rangle", fence)
+    elif text != ".":
+        p.stream.push([fence])
+
+
+def _environment(p: Printer, begin: Token) -> None:
+    name = _name(p, begin)
+    tokens, depth = [], 1
+    while token := p.stream.take():
+        if token.text == "\\end" or token.text.startswith("\\end{"):
+            depth -= 1
+            if depth == 0:
+                break
+        depth += token.text == "\\begin" or token.text.startswith("\\begin{")
+        tokens.append(token)
+    if token is None or _name(p, token) != name:
+        raise BadInput(f"this `{name}` is not closed; add `\\end{{{name}}}`", begin.position)
+    name, inner = name.rstrip("*"), p.nested(tokens)
+    if re.match(r"\[[tbc]\]", joined(tokens[:4])):
+        inner.stream.optional()
+    if name in v.WITH_COLUMNS:
+        inner.stream.argument(begin)
+    atoms = finished(inner.run(), name)
+    if name in v.MATRICES or (name == "array" and p.out and p.out[-1].nesting > 0):
+        p.emit("mark", name if name == "vmatrix" else "matrix", begin, atoms)
+    elif name in ("cases", "dcases"):
+        p.emit("mark", "cases", begin, atoms)
+    elif name in v.LAYOUTS:
+        p.out += atoms
+    else:
+        cause = f"the environment `{name}` is not known in a formula"
+        raise BadInput(f"{cause}; state this claim in `%:` lines", begin.position)
+
+
+def _name(p: Printer, token: Token) -> str:
+    return token.text.partition("{")[2][:-1] or joined(p.stream.argument(token))
+
+
+def side_of(token: Token) -> str:
+    return {"\\lvert": "left", "\\rvert": "right"}.get(token.text.lower(), "")
