@@ -40,7 +40,7 @@ def _links(links: Iterable[Link]) -> str:
 
 
 def _items(items: list[Item]) -> str:
-    return "\n".join(f"- [{_text(item.text)}](#{item.anchor})" for item in items) or "None."
+    return "\n".join(f"- [{_text(item.text)}](#{item.anchor})" for item in items)
 
 
 def _notes(notes: Iterable[Note]) -> Iterator[str]:
@@ -88,7 +88,7 @@ def _card(card: Card) -> Iterator[str]:
     for lead, links in (
         ("Repairs", card.repairs),
         ("Rests on", [link for link in card.cites if link.used]),
-        ("Cites, with no proof resting on it,", [link for link in card.cites if not link.used]),
+        ("Cites", [link for link in card.cites if not link.used]),
         ("Cited by", card.cited_by),
     ):
         if links:
@@ -131,7 +131,8 @@ def _paragraphs(report: Report) -> Iterator[str]:
         yield from ("## Did not pass", _items(found.alarms))
     yield "## Findings"
     for panel in found.panels:
-        yield from (f"### {panel.title} ({len(panel.items):,})", _text(panel.gloss), _items(panel.items))
+        yield f"### {panel.title} ({len(panel.items):,})"
+        yield from (_text(panel.gloss), _items(panel.items)) if panel.items else ["None."]
     yield _text(found.experiments)
     if setting:
         yield "## Setting"
@@ -141,6 +142,9 @@ def _paragraphs(report: Report) -> Iterator[str]:
         for file, definitions in setting.definitions.items():
             yield f"Defined in {_text(file)}:"
             yield "\n".join(f"- {_inline(definition.lines)}" for definition in definitions)
+        for item in setting.readings:
+            yield _text(f"Source, {item.position.file}:{item.position.line}:")
+            yield from (_code(item.source, "latex"), "Read as:", _code(item.text))
     errata, others = by_prominence(c for c in cards if c.is_wrong), [c for c in cards if not c.is_wrong]
     for title, chosen in (
         ("What is wrong", errata),

@@ -89,8 +89,12 @@ class Setting:
                 file = file_label(declared.position.file)
                 self.definitions.setdefault(file, []).append(self._shared[declared])
 
+        # The displays of a manuscript that were read as something other than a claim.
+        checked = {claim.source for claim in claims} | {""}
+        self.readings = [item for doc in documents for item in doc.readings if item.source not in checked]
+
     def __bool__(self) -> bool:
-        return bool(self._common or self._shared or self.laws)
+        return bool(self._common or self._shared or self.laws or self.readings)
 
     def context(self, claim: Claim) -> Context:
         reached = claim.reach(*claim.hypotheses, *(step.relation for step in claim.steps))
