@@ -1,6 +1,5 @@
 """The author's macros. They are substituted as text; nothing in a file is run."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from proofs_check.errors import BadInput
@@ -151,17 +150,14 @@ class Macros:
             raise BadInput(f"{cause}; check whether its definition uses itself", call.position)
         stream.push(result)
 
-    def expanded(self, tokens: list[Token], enough: Callable[[Token], bool] | None = None) -> list[Token]:
-        """With every macro replaced, up to the first token that is `enough`."""
+    def expanded(self, tokens: list[Token]) -> list[Token]:
         self.restart()
         stream, result = Stream(tokens), []
         while token := stream.take():
             if token.text in self.table and not token.final:
                 self.expand(token, stream)
-                continue
-            result.append(token)
-            if enough and enough(token):
-                break
+            else:
+                result.append(token)
         return result
 
 

@@ -12,6 +12,7 @@ from proofs_check.latex.printed import atoms_of
 from proofs_check.latex.scanner import Display, Scanner
 from proofs_check.latex.source import DIRECTIVES, Token, tokens_of
 
+MAX_TOKENS = 20_000
 _OF_A_CLAIM = ("by", "expect", "repairs")
 _LEADS = {*v.OPERATORS, *(spelling for spelling, mark in v.MARKS.items() if mark in v.OPERATORS)}
 _LEADS |= {"\\overset", "\\stackrel", "\\underset", "\\approx", "\\lesssim", "\\gtrsim", "\\pm", "\\otimes"}
@@ -133,7 +134,12 @@ class Collector:
         return self._with(marked.notations, [line for line in marked.own if line.keyword == "notation"])
 
     def _atoms(self, display: Display) -> Atoms:
-        return atoms_of(self.scanner.macros.expanded(display.tokens), display.environment)
+        tokens = self.scanner.macros.expanded(display.tokens[: MAX_TOKENS + 1])
+        if max(len(tokens), len(display.tokens)) > MAX_TOKENS:
+            raise BadInput(
+                f"this display has more than {MAX_TOKENS:,} tokens; split it", display.opening.position
+            )
+        return atoms_of(tokens, display.environment)
 
     def _lead(self, display: Display) -> str:
         """The operator that a display starts with, if any."""

@@ -58,11 +58,13 @@ class Scanner:
                 return
             if token.is_directive:
                 yield token
+            elif token.source.is_package and token.text not in ("\\endinput", *_PACKAGES):
+                continue
             elif token.text == PARAGRAPH or (token.text == "$" and inline):
                 inline = False
             elif token.text == "$" and not self._second_dollar():
                 inline = self._prose = True
-            elif not token.source.name.endswith(".sty") and (environment := _opened(token)):
+            elif environment := _opened(token):
                 yield self._display(token, environment)
                 inline = self._prose = False
             else:
@@ -85,20 +87,20 @@ class Scanner:
                 token = token._replace(text="\\[" if token.text == "\\equation" else "\\]")
             text = token.text
             if text in DEFINING:
-                # A definition that cannot be read leaves its name unknown, which is refused where it is used.
-                with suppress(*([BadInput] if token.source.name.endswith(".sty") else [])):
+                with _lenient(token):
                     doubtful = not all(self._conditions)
                     macros.define(token, stream, everywhere=self._preamble, doubtful=doubtful)
             elif text in macros.table and not token.final and self._expands(token):
                 macros.expand(token, stream)
             elif text in _INPUTS:
-                self._input(token)
+                with _lenient(token):
+                    self._input(token)
             elif not self._condition(token):
                 return token
 
     def _expands(self, token: Token) -> bool:
         macro = self.macros.table[token.text]
-        if macro.fault or token.source.name.endswith(".sty") or _opened(token):
+        if macro.fault or token.source.is_package or _opened(token):
             return False
         # A package's layout commands are TeX programs, which substitution alone would follow for ever.
         programmed = any("@" in text or text in _UNKNOWN_CONDITIONS for text in macro.texts)
@@ -111,11 +113,11 @@ class Scanner:
         elif (setting := re.fullmatch(r"\\(.+)(true|false)", text)) and f"\\if{setting[1]}" in self._switches:
             self._switches[f"\\if{setting[1]}"] = setting[2] == "true"
         elif text in self._switches:
-            if self._switches[text] or self._skip_branch() == "\\else":
+            if self._switches[text] or self._skip_branch(token) == "\\else":
                 self._conditions.append(True)
         elif text == "\\else" and self._conditions[-1:] == [True]:
             self._conditions.pop()
-            self._skip_branch()
+            self._skip_branch(token)
         else:
             if text in _UNKNOWN_CONDITIONS or text.startswith(("\\if@", "\\ifCLASS")):
                 self._conditions.append(False)
@@ -124,14 +126,19 @@ class Scanner:
             return False
         return True
 
-    def _skip_branch(self) -> str:
+    def _skip_branch(self, opening: Token) -> str:
         depth = 0
         while token := self._stream.take():
+            if token.source is not opening.source:
+                self._stream.push([token])
+                break
             if depth == 0 and token.text in ("\\else", "\\fi"):
                 return token.text
             opens = token.text in self._switches or token.text in _UNKNOWN_CONDITIONS
             depth += (opens or token.text.startswith("\\if@")) - (token.text == "\\fi")
-        return ""
+        if opening.source.is_package:
+            return ""
+        raise BadInput(f"this `{opening.text}` is not closed in its file; add its `\\fi`", opening.position)
 
     def _second_dollar(self) -> Token | None:
         token = self._stream.take()
@@ -147,6 +154,7 @@ class Scanner:
             self._preamble = True
         elif text == "\\begin{document}":
             self._preamble = False
+            self._conditions = self._conditions if all(self._conditions) else []
         elif text in ("\\end{document}", "\\endinput"):
             source.offset = len(source.text)
         elif text in _PACKAGES:
@@ -230,6 +238,11 @@ class Scanner:
             cause = f"the manuscript has more than {MAX_CHARACTERS:,} characters or {MAX_INPUTS} inputs"
             raise BadInput(f"{cause}; check its parts one by one", at.position)
         self._stream.open(source)
+
+
+def _lenient(token: Token) -> suppress:
+    """What cannot be read in a package leaves names unknown, which are refused where they are used."""
+    return suppress(*([BadInput] if token.source.is_package else []))
 
 
 def _opened(token: Token) -> str:

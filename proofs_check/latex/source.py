@@ -30,6 +30,10 @@ class Source:
         line = bisect_right(self._lines, offset) - 1
         return Position(self.name, self._start.line + line, self._start.column + offset - self._lines[line])
 
+    @property
+    def is_package(self) -> bool:
+        return any(name.endswith(".sty") for name in (self.name, *self.within))
+
     def margin(self, offset: int) -> str:
         """What stands before this offset on its line."""
         return self.text[self._lines[bisect_right(self._lines, offset) - 1] : offset]

@@ -20,6 +20,7 @@ from proofs_check.latex.atoms import (
     unsettled,
 )
 from proofs_check.latex.cursor import Cursor, call, guarded, integer
+from proofs_check.latex.dots import folded
 from proofs_check.latex.fences import arguments
 from proofs_check.latex.folds import fold
 from proofs_check.latex.means import OPENERS, event_follows, mean
@@ -176,15 +177,13 @@ def _operands(r: Cursor, start: int) -> list[Expr]:
     if opening := r.accept(*OPENERS):
         return arguments(r, opening)
     with r.nested(None):
-        begin = r.place
-        r.factor()
-        ends = [r.place]
+        factors, ends = [r.factor()], [r.place]
         while r.starts_factor() and not _at_operator(r):
-            r.factor()
+            factors.append(r.factor())
             ends.append(r.place)
         doubt = unsettled("may apply to one factor or to more", r.since(start), advice="add brackets")
         r.place = r.choose(ends, doubt)
-    return [r.whole(r.since(begin))]
+    return [product(folded(r, "prod", factors[: ends.index(r.place) + 1]))]
 
 
 def sized(r: Cursor, name: str, written: Atoms, *leading: Expr) -> Expr:

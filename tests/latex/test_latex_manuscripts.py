@@ -1,5 +1,8 @@
 """Whole manuscripts: macros, inputs, markers, definitions and side conditions."""
 
+import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -158,6 +161,8 @@ def test_a_minus_after_prose_needs_a_word(marker, chain):
         ("\\def\\q{\\q}\n%: check\n$$\\q$$", "never stops", 7),
         ("\\def\\q#1{\\q{#1#1}}\n%: check\n$$\\q a$$", "never stops", 7),
         ("\\def\\q{\\def\\r{}\\q}\n\\q", "never stops", 6),
+        ("\\iffalse" + CHECK, "add its `\\fi`", 5),
+        ("%: check\n$$" + "a+" * 20_000 + "a$$", "20,000 tokens", 6),
         ("%: check\nonly $a = b$", "no display", 5),
         ("%: check\n\\[ a = b", "not closed", 6),
         ("%: chekc\n\\[ a = b \\]", "chekc", 5),
@@ -202,3 +207,18 @@ def test_the_reading_is_a_claims_file_that_says_the_same():
             b.lets,
             b.steps,
         )
+
+
+def test_the_planted_error_is_refuted_at_its_step(tmp_path):
+    def verdicts(path):
+        out = tmp_path / "verdicts.json"
+        command = [sys.executable, "-m", "proofs_check", "verify", path, "--no-cache", "--json", out]
+        run = subprocess.run(command, capture_output=True, text=True, check=False)
+        return run, {c["id"]: (c["verdict"], c["step"]) for c in json.loads(out.read_text())["claims"]}
+
+    run, found = verdicts(EXAMPLE)
+    line = next(n for n, row in enumerate(EXAMPLE.read_text().splitlines(), 1) if "preceq" in row)
+    assert run.returncode == 1
+    assert f"manuscript.tex:{line}" in run.stdout
+    assert found.pop("eq:bound") == ("refuted", 2)
+    assert {verdict for verdict, _ in found.values()} <= {"proved", "tested"}

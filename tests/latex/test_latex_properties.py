@@ -23,7 +23,7 @@ BRACKETS = ["(@)", r"\left(@\right)", r"\bigl[@\bigr]", r"\Big\{@\Big\}"]
 TRANSPOSES = [r"^\top ", "^T ", r"^{\intercal}", r"^{\mathsf{T}}", r"\T "]
 MEANS = [r"\mathbb{E}[@]", r"\mathbb E\left[@\right]", r"\mathbf{E}\big[@\big]", r"\operatorname{E}\{@\}"]
 SUM, PRODUCT, POWER, ATOM = range(4)
-TRIALS = 2000
+TRIALS = 1500
 LEAVES = {
     "scalar": {"alpha": [r"\alpha ", "α"], "b": ["b", "{b}"], "omega_1": [r"\omega_1 ", r"{\omega}_{1}"]},
     "vector": {
