@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from proofs_check.latex import vocabulary as v
-from proofs_check.latex.atoms import Atom, Atoms, marks_of
+from proofs_check.latex.atoms import Atom, Atoms, closing, marks_of
 
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): "<=", (">", "="): ">=", ("\\not", "="): "!="}
 _PAIRS |= {("\\not", "\\in"): "\\notin"}
@@ -27,14 +27,22 @@ def finished(atoms: list[Atom], environment: str = "") -> Atoms:
             result[-1] = replace(last, text=_PAIRS[last.mark, atom.mark])
         elif last and marks_of([*result[-2:], atom]) == [".", ".", "."]:
             result[-2:] = [replace(last, text="\\dots")]
+        elif atom.mark == "^" and _index_then_transpose(power := atom.args[0]):
+            result += [replace(atom, args=(power[:-1],)), replace(atom, args=(power[-1:],))]
         elif last and last.mark == "^" and atom.mark == "_":
-            result[-1:] = [replace(atom, side="late"), last]
+            first = -2 if marks_of(result[-2:]) == ["^", "^"] and result[-2].position == last.position else -1
+            result.insert(first, replace(atom, side="late"))
         else:
             result.append(atom)
     return tuple(
         replace(atom, side="shared") if atom.mark == "," and _shares_limits(result, place) else atom
         for place, atom in enumerate(result)
     )
+
+
+def _index_then_transpose(power: Atoms) -> bool:
+    """As in x^{(t)T}, which is two superscripts."""
+    return power[0].mark == "(" and closing(power, 0) == len(power) - 2 and power[-1].text in ("\\top", "T")
 
 
 def _shares_limits(atoms: list[Atom], comma: int) -> bool:

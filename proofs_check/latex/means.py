@@ -154,6 +154,17 @@ def _draws(r: Cursor, tree: Expr) -> set[Expr]:
     return found
 
 
+def _without_law(r: Cursor, over: Atoms) -> Atoms:
+    """The draw in i ~ p, if p is indeed what it is drawn from."""
+    sides = split(over, "\\sim")
+    draw = len(sides) == 2 and sides[0] and r.names.checker.symbols.get(sides[0][0].text)
+    if isinstance(draw, Draw) and draw.law == "index":
+        weights = r.attempt(partial(r.whole, sides[1]))
+        if weights and (r.checked(weights),) == draw.parameters:
+            return sides[0]
+    return over
+
+
 def _held_fixed(
     r: Cursor, over: Atoms, body: Expr, operator: Atoms, op: str, conditioned: bool
 ) -> list[Expr]:
@@ -163,6 +174,7 @@ def _held_fixed(
     doubt = unsettled(
         "has a subscript that does not say which draws are held fixed", piece, f"{op}[#1 | ...]"
     )
+    over = _without_law(r, over)
     named = [_family(r, part) or r.attempt(partial(r.whole, part)) for part in split(over, ",")]
     checked, symbols = r.checked(body), r.names.checker.symbols
     heads = [tree and (tree.args[0] if tree.op == "index" else tree) for tree in named]

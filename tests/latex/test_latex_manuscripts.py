@@ -48,6 +48,8 @@ def said(text):
         (r"%: notation \gamma = a + b", r"2\gamma^2 = 1", "2*(a + b)^2 = 1"),
         ("%: let At[s] = s*A\n%: notation A^{(s)} = At[s]", r"A^{(t-1)} = A", "At[t - 1] = A"),
         (r"%: notation \text{total cost} = a", r"\text{total cost} + b = 1", "a + b = 1"),
+        ("%: let u[s] = s*x\n%: notation D^{(s)} = u[s]", r"D^{(t)\top} x = D^{(1)}_n", "u[t]'*x = u[1][n]"),
+        ("%: random i ~ index(x)", r"\mathbb{E}_{i \sim x} A_{ii} = a", "E[A[i, i]] = a"),
         (r"%: notation \lesssim = <=", r"a \lesssim b", "a <= b"),
         (r"%: notation \text{for real data} =", r"a = b \quad \text{for real data}", "a = b"),
     ],
