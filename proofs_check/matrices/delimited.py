@@ -7,9 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proofs_check.errors import BadInput, Position
-from proofs_check.matrices.entries import Entries, check_size, precision, rationals
+from proofs_check.matrices.bulk import odd_lines, read_lines
+from proofs_check.matrices.entries import SAMPLE, Entries, check_size, precision, rationals
 from proofs_check.matrices.layout import Table, counts, find_table
-from proofs_check.matrices.numerals import plain, plain_values, value
+from proofs_check.matrices.numerals import plain, value
+
+_CELLS_AT_ONCE = 250_000
+_SWAP_MARKS = str.maketrans(",.", ".,")
 
 
 def _decimal_mark(table: Table) -> str:
@@ -30,25 +34,34 @@ def _decimal_mark(table: Table) -> str:
     return "."
 
 
-def _row_values(table: Table, row: int, mark: str) -> NDArray[np.float64]:
-    bare = None if table.first else plain_values(table.lines[row][1], table.delimiter, mark)
-    if bare is not None and bare.size == table.width:
-        return bare.ravel()
+def _row_text(table: Table, row: int, mark: str) -> str:
+    """The row's numbers in plain form, one to a line."""
+    size = table.width - table.first
+    if mark == "." and not table.first and not table.remarks:
+        text = table.lines[row][1].replace(table.delimiter, "\n")
+        if text.count("\n") == size - 1 and not odd_lines(text):
+            return text
     cells = table.cells(row)[table.first :]
-    quick = plain_values("\t".join(cells), "\t", mark)
-    if quick is not None and quick.size == len(cells):
-        numbers = quick.ravel()
-    else:
-        numbers = np.empty(len(cells))
-        for index, cell in enumerate(cells):
-            try:
-                numbers[index] = value(cell, mark)
-            except ValueError as error:
-                raise BadInput(str(error), table.position(row, table.first + index)) from None
-    if len(cells) != table.width - table.first:
-        cause = f"this row has {len(cells)} entries, and others have {table.width - table.first}"
+    text = "\n".join(cells)
+    numerals = (text.translate(_SWAP_MARKS) if mark == "," else text).split("\n")
+    for index in odd_lines("\n".join(numerals)) if cells else ():
+        try:
+            numerals[index] = repr(value(cells[index], mark))
+        except ValueError as error:
+            raise BadInput(str(error), table.position(row, table.first + index)) from None
+    if len(cells) != size:
+        cause = f"this row has {len(cells)} entries, and others have {size}"
         raise BadInput(f"{cause}; write every entry, zeros too", table.position(row))
-    return numbers
+    return "\n".join(numerals)
+
+
+def _values(table: Table, mark: str) -> NDArray[np.float64]:
+    rows, size = len(table.lines), table.width - table.first
+    values, at_once = np.empty((rows, size)), _CELLS_AT_ONCE // size + 1
+    for first in range(0, rows, at_once):
+        texts = [_row_text(table, row, mark) for row in range(first, min(first + at_once, rows))]
+        values[first : first + at_once] = read_lines("array real general", (size, len(texts)), texts).T
+    return values
 
 
 def _drop_counting(table: Table, values: NDArray[np.float64], vector: bool) -> NDArray[np.float64]:
@@ -84,13 +97,13 @@ def read_delimited(file: str, text: str, *, vector: bool, exact: bool) -> Entrie
         table = find_table(file, text, vector)
         check_size((len(table.lines), table.width - table.first), table.position(0), exact=exact)
         mark = _decimal_mark(table)
-        values = np.array([_row_values(table, row, mark) for row in range(len(table.lines))])
+        values = _values(table, mark)
     except csv.Error as error:
         raise BadInput(f"a quoted cell cannot be read: {error}", Position(file)) from error
     values = _drop_counting(table, values, vector)
     if mark == ",":
         table.notes.append("commas are read as decimal marks")
-    sample = _numerals(table, mark, stride=values.size // 10_000 + 1)
+    sample = _numerals(table, mark, stride=values.size // SAMPLE + 1)
     digits, rounding = precision((numeral for _, _, numeral in sample), float(abs(values).max()))
     matrix = rationals(values.shape, _numerals(table, mark)) if exact else None
     return Entries(values, matrix, digits, rounding, tuple(table.notes))

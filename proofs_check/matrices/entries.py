@@ -17,6 +17,7 @@ MAX_STORED = 100_000_000  # Entries of a dense matrix, or non-zeros of a sparse 
 MAX_SPARSE_ROWS = 10_000_000
 MAX_EXACT_ROWS = 1_000
 MAX_CHARACTERS = 700_000_000
+SAMPLE = 4_000  # About how many entries of a large file show its digits.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,67 +1,90 @@
-"""Matrix Market files.
-
-SciPy's reader gives floats only, and adds up repeated entries without a word, so it is not used here.
-"""
+"""Matrix Market files. SciPy reads the numbers; this refuses what it would misread or add up."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from proofs_check.errors import BadInput, Position
-from proofs_check.matrices.entries import Entries, check_size, precision, rationals
-from proofs_check.matrices.numerals import plain, plain_values, value
+from proofs_check.matrices.bulk import NUMBER, odd_lines, read_lines
+from proofs_check.matrices.entries import SAMPLE, Entries, check_size, precision, rationals
+from proofs_check.matrices.numerals import plain, value
 
 _BANNER = re.compile(
     r"\s*%+\s*MatrixMarket\s+matrix\s+(coordinate|array)\s+(real|double|integer|pattern)"
     r"\s+(general|symmetric|hermitian)\b",
     re.IGNORECASE,
 )
-_CHUNK = 50_000
+_DATA = re.compile(r"^[^\S\n]*[^%\s].*", re.MULTILINE)
+_CHUNK = re.compile(r"(?s:.{1,100000}).*")  # Whole lines.
 
 
-def _fields(file: str, lines: list[tuple[int, str]], width: int) -> NDArray[np.float64]:
-    """The numbers on lines that must hold `width` each."""
-    numbers = plain_values("\n".join(line for _, line in lines), " ")
-    if numbers is not None and numbers.shape[1] == width:
-        return numbers
-    numbers = np.empty((len(lines), width))
-    for k, (number, line) in enumerate(lines):
-        row = line.split()
-        if len(row) != width:
-            raise BadInput(f"expected {width} numbers on this line, not {len(row)}", Position(file, number))
-        for index, cell in enumerate(row):
+@dataclass
+class _Body:
+    """The lines after that of the sizes, each with `indices` whole numbers and `values` others."""
+
+    sizes: Position
+    text: str
+    indices: int
+    values: int
+
+    @cached_property
+    def lines(self) -> list[tuple[int, str]]:
+        numbered = enumerate(self.text.split("\n"), self.sizes.line + 1)
+        return [(number, line) for number, line in numbered if _DATA.match(line)]
+
+    def refusal(self, cause: str, entry: int) -> BadInput:
+        return BadInput(cause, Position(self.sizes.file, self.lines[entry][0]))
+
+    def _rewritten(self, line: str, number: int) -> str:
+        cells, width = line.split(), self.indices + self.values
+        if len(cells) != width:
+            cause = f"expected {width} numbers on this line, not {len(cells)}"
+            raise BadInput(cause, Position(self.sizes.file, number))
+        for k, cell in enumerate(cells):
             try:
                 if "," in cell:
                     raise ValueError(f"{cell!r} has a comma; Matrix Market takes decimal points only")
-                numbers[k, index] = value(cell, ".")
+                found = value(cell, ".")
             except ValueError as error:
-                raise BadInput(str(error), Position(file, number, line.rfind(cell) + 1)) from None
-    return numbers
+                raise BadInput(str(error), Position(self.sizes.file, number, line.rfind(cell) + 1)) from None
+            if k < self.indices:  # 0 is refused later, with the other indices outside the matrix.
+                cells[k] = str(int(found) if found.is_integer() and 0 < found < 1e9 else 0)
+            else:
+                cells[k] = repr(found) if "/" in (numeral := plain(cell, ".") or "") else numeral.lstrip("+")
+        return " ".join(cells)
+
+    def chunks(self) -> Iterator[str]:
+        """The entries as SciPy reads them rightly, without comments and blank lines."""
+        form = "[ \t]*" + "[ \t]+".join(["0{1,9}"] * self.indices + [NUMBER] * self.values) + "[ \t]*"
+        number, start = self.sizes.line + 1, 0
+        while match := _CHUNK.match(self.text, start):
+            chunk, start = match[0], match.end() + 1
+            after = number + chunk.count("\n") + 1
+            if odd := odd_lines(chunk, form):
+                lines = chunk.split("\n")
+                for k in odd:
+                    lines[k] = self._rewritten(lines[k], number + k) if _DATA.match(lines[k]) else ""
+                chunk = "\n".join(filter(None, lines))
+            number = after
+            if chunk:
+                yield chunk
 
 
-def _places(
-    file: str,
-    lines: list[tuple[int, str]],
-    indices: NDArray[np.float64],
-    shape: tuple[int, int],
-    mirrored: bool,
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Rows and columns from 0, each inside the matrix and given once."""
-    outside = ((indices < 1) | (indices > shape) | (indices != indices.round())).any(axis=1)
-    if outside.any():
-        cause = f"this entry is outside the {shape[0]}×{shape[1]} matrix; indices are whole and start at 1"
-        raise BadInput(cause, Position(file, lines[outside.argmax()][0]))
-    i, j = (indices.astype(np.intp) - 1).T
-    keys = np.maximum(i, j) * shape[1] + np.minimum(i, j) if mirrored else i * shape[1] + j
-    order = np.argsort(keys, kind="stable")
-    repeats = np.flatnonzero(np.diff(keys[order]) == 0)
-    if repeats.size:
-        first, second = (lines[k][0] for k in order[repeats[0] : repeats[0] + 2])
-        advice = "a symmetric file lists one triangle" if mirrored else "give each entry once"
-        raise BadInput(f"line {first} already gives this entry; {advice}", Position(file, second))
-    return i, j
+def _once_each(body: _Body, listed: Any, count: int, mirrored: bool) -> Any:
+    """The matrix in rows. `listed` begins with the file's own entries, in order."""
+    matrix = listed.tocsr()
+    if matrix.nnz == listed.nnz:
+        return matrix
+    first: dict[tuple[int, int], int] = {}
+    for k, (i, j) in enumerate(zip(listed.row[:count].tolist(), listed.col[:count].tolist(), strict=True)):
+        if (before := first.setdefault((j, i) if mirrored and i < j else (i, j), k)) != k:
+            break
+    advice = "a symmetric file lists one triangle" if mirrored else "give each entry once"
+    raise body.refusal(f"line {body.lines[before][0]} already gives this entry; {advice}", k)
 
 
 def read_market(file: str, text: str, *, exact: bool) -> Entries:
@@ -71,36 +94,39 @@ def read_market(file: str, text: str, *, exact: bool) -> Entries:
         raise BadInput(f"only real matrices are read; the first line must be {expected}", Position(file))
     layout, kind, symmetry = map(str.lower, banner.groups())
     sparse, mirrored, pattern = layout == "coordinate", symmetry != "general", kind == "pattern"
-    lines = [pair for pair in enumerate(text.split("\n"), 1) if pair[1].lstrip()[:1] not in ("", "%")]
-    where = Position(file, lines[0][0] if lines else 1)
-    sizes = lines.pop(0)[1].split() if lines else []
-    if len(sizes) != 2 + sparse or not all(re.fullmatch(r"[0-9]{1,18}", size) for size in sizes):
+    line = _DATA.search(text)
+    where = Position(file, text.count("\n", 0, line.start()) + 1 if line else 1)
+    if not line or not re.fullmatch(r"([0-9]{1,18}\s+)" + f"{{{2 + sparse}}}", line[0].lstrip() + " "):
         raise BadInput("expected the numbers of rows and columns" + " and entries" * sparse, where)
-    rows, columns = shape = int(sizes[0]), int(sizes[1])
-    count = int(sizes[2]) if sparse else rows * (rows + 1) // 2 if mirrored else rows * columns
+    sizes = tuple(map(int, line[0].split()))
+    rows, columns = shape = sizes[:2]
+    count = sizes[2] if sparse else rows * (rows + 1) // 2 if mirrored else rows * columns
     check_size(shape, where, stored=count if sparse else None, exact=exact)
     if (mirrored and rows != columns) or (pattern and not sparse):
         raise BadInput(f"a {rows}×{columns} {layout} cannot be {kind} {symmetry}", where)
-    if len(lines) != count:
-        raise BadInput(f"this line promises {count:,} entries, but {len(lines):,} follow", where)
 
-    width = 2 * sparse + (not pattern)
-    chunks = [_fields(file, lines[k : k + _CHUNK], width) for k in range(0, count, _CHUNK)]
-    fields = np.concatenate([np.empty((0, width)), *chunks])
-    data = np.ones(count) if pattern else fields[:, -1]
+    body = _Body(where, text[line.end() + 1 :], 2 * sparse, int(not pattern))
+    chunks = list(body.chunks())
+    if (given := sum(chunk.count("\n") + 1 for chunk in chunks)) != count:
+        raise BadInput(f"this line promises {count:,} entries, but {given:,} follow", where)
+    form = f"{layout} {'pattern' if pattern else 'real'} {'symmetric' if mirrored else 'general'}"
+    try:
+        listed = read_lines(form, sizes, chunks)
+    except ValueError as error:
+        cause = f"this entry is outside the {rows}×{columns} matrix; indices are whole and start at 1"
+        raise body.refusal(cause, int(re.findall(r"\d+", str(error))[0]) - 3) from error
+    values = _once_each(body, listed, count, mirrored) if sparse else listed
+
+    each = SAMPLE // (len(chunks) or 1) + 1
+    sample = (entry for chunk in chunks for entry in chunk.split("\n", each)[:each])
+    largest = float(abs(values.data if sparse else values).max(initial=0))
+    digits, rounding = precision((entry.split()[-1] for entry in sample), largest)
+    if not exact:
+        return Entries(values, None, digits, rounding)
     if sparse:
-        i, j = _places(file, lines, fields[:, :2], shape, mirrored)
+        i, j = listed.row[:count], listed.col[:count]
     else:  # Column by column.
         j, i = np.triu_indices(rows) if mirrored else np.divmod(np.arange(count), rows)
-    source = np.arange(count)
-    if mirrored:
-        off = np.flatnonzero(i != j)
-        i, j, source = np.append(i, j[off]), np.append(j, i[off]), np.append(source, off)
-    values = csr_array((data[source], (i, j)), shape=shape)
-
-    def numeral(k: int) -> str:
-        return "1" if pattern else plain(lines[k][1].split()[-1], ".") or ""
-
-    digits, rounding = precision(map(numeral, range(0, count, count // 10_000 + 1)), abs(data).max(initial=0))
-    matrix = rationals(shape, zip(i, j, map(numeral, source.tolist()), strict=True)) if exact else None
-    return Entries(values if sparse else values.toarray(), matrix, digits, float(rounding))
+    numerals = ["1" if pattern else plain(entry.split()[-1], ".") or "" for _, entry in body.lines]
+    entries = [*zip(i, j, numerals, strict=True), *(zip(j, i, numerals, strict=True) if mirrored else ())]
+    return Entries(values, rationals(shape, entries), digits, rounding)

@@ -3,16 +3,11 @@
 import math
 import re
 from fractions import Fraction
-from io import StringIO
-
-import numpy as np
-from numpy.typing import NDArray
 
 _PLAIN_FORMS = str.maketrans("−–\u00a0\u202f\u2009’⁄dD", "--   '/ee")
 _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity|∞)|na|n/a|null|#[a-z/0]+[!?]?", re.IGNORECASE)
 _FRACTION = re.compile(r"[+-]?[0-9]+ ?/ ?[0-9]+")
 _LONGEST = 4000
-_LONG_EXPONENT = re.compile(r"e-\d{3}")
 
 
 def _pattern(mark: str, group: str) -> re.Pattern[str]:
@@ -70,16 +65,3 @@ def value(cell: str, mark: str) -> float:
     if math.isinf(number) or (number == 0 and Fraction(numeral) != 0):
         raise ValueError(f"{shown} is outside the range of floats, 1e-308 to 1e308; rescale the entries")
     return number
-
-
-def plain_values(text: str, delimiter: str, mark: str = ".") -> NDArray[np.float64] | None:
-    """Lines of nothing but plain numbers, at once; None if any cell needs the care of `value`."""
-    if not text.isascii() or not text.strip() or (mark == "," and ("." in text or delimiter == ",")):
-        return None
-    lines = StringIO(text.replace(",", ".") if mark == "," else text)
-    try:
-        numbers = np.loadtxt(lines, delimiter=delimiter.strip(" ") or None, comments=None, ndmin=2)
-    except ValueError:
-        return None
-    underflow = not numbers.all() and _LONG_EXPONENT.search(text.lower())
-    return numbers if np.isfinite(numbers).all() and not underflow else None

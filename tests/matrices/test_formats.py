@@ -147,3 +147,58 @@ def test_options_choose_an_ensemble_or_a_file():
     for options in {"matrix": "A.npy", "ratio": 0.5}, {"spectrum": "2,1", "n": 3}, {"spectrum": "2,x"}:
         with pytest.raises(BadInput, match="--"):
             choose_matrix(**options)
+
+
+@pytest.mark.parametrize(
+    ("entry", "number"),
+    [
+        ("1 1 1.5D-3", 0.0015),
+        ("1 1 +.5", 0.5),
+        ("1.0 1e0 1/4", 0.25),
+        ("1\t1  2. ", 2),
+        ("1 1 1e-320", 1e-320),
+    ],
+)
+@pytest.mark.parametrize("kind", ["real", "integer"])
+def test_entries_that_scipy_alone_would_misread(tmp_path, entry, number, kind):
+    (tmp_path / "A.mtx").write_text(BANNER.replace("real", kind) + f"2 2 2\n\n2 1 3\n% note\n{entry}")
+    found = read_matrix("A.mtx", exact=True)
+    assert found.dense().tolist() == [[number, 3], [3, 0]] and found.exact[0, 1] == 3
+
+
+@pytest.mark.parametrize(
+    "entry", ["1 1 1.2.3", "1 1 1-3", "1 1 1e", "1 1.5 1", "1 1 1 7", "1 1 1e-999", "3 1 1"]
+)
+def test_a_fault_is_located_far_into_a_file(tmp_path, entry):
+    (tmp_path / "A.mtx").write_text(BANNER + "2 2 30001\n" + "2 2 0.5\n\n" * 30_000 + entry)
+    with pytest.raises(BadInput, match=":60003:"):
+        read_matrix("A.mtx")
+
+
+def test_a_short_symmetric_array_is_not_padded(tmp_path):
+    (tmp_path / "A.mtx").write_text(BANNER.replace("coordinate", "array") + "2 2\n1\n2\n")
+    with pytest.raises(BadInput, match="promises 3"):
+        read_matrix("A.mtx")
+
+
+def test_large_text_files_keep_every_bit():
+    rng = np.random.default_rng(0)
+    B = rng.standard_normal((510, 510)) * 10.0 ** rng.integers(-101, 101, (510, 510))
+    np.savetxt("B.csv", B, delimiter=",")
+    io.mmwrite("B.mtx", sparse.coo_array(B))
+    assert (read_matrix("B.csv").values == B).all() and (read_matrix("B.mtx").dense() == B).all()
+
+
+def test_damaged_matrix_market_is_read_or_refused(tmp_path):
+    rng, whole = np.random.default_rng(0), BANNER + "3 3 3\n1 1 2.5\n2 1 -1e-3\n3 3 7\n"
+    for _ in range(400):
+        text = list(whole)
+        for place in rng.integers(len(BANNER), len(whole), 2):
+            text[place] = rng.choice([*"0129 \n\t\f.,-+e%/é", ""])
+        (tmp_path / "A.mtx").write_text("".join(text), encoding="utf-8")
+        try:
+            found = read_entries("A.mtx", exact=True)
+        except BadInput as error:
+            assert error.position.file == "A.mtx"
+        else:
+            assert found.dense().ravel().tolist() == pytest.approx(list(map(float, found.exact.entries())))
