@@ -1,6 +1,7 @@
 """The main job from a fresh process, and what setting out a long report adds to checking it."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,5 +40,5 @@ def run() -> Iterator[Row]:
             file.write_text(source)
             report = build_report(file, Options(effort=0.01))
             for kind in ("html", "markdown"):
-                seconds = timed(lambda report=report, kind=kind: render_report(report, kind))
+                seconds = timed(partial(render_report, report, kind))
                 yield Row(f"setting out {task} as {kind}", seconds, target_seconds=5)

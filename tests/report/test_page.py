@@ -173,7 +173,8 @@ def test_markup_stays_text(visit, derivation, markup):
 
 
 def test_a_source_stands_beside_its_reading(visit, unsearched):
-    source = "%: given a : real\n%: define\n\\[ c = 2 a \\]\n%: check\n\\begin{equation}\\label{eq:sq} a^2 \\ge 0 \\end{equation}\n\\[ b \\]\n"
+    source = "%: given a : real\n%: define\n\\[ c = 2 a \\]\n"
+    source += "%: check\n\\begin{equation}\\label{eq:sq} a^2 \\ge 0 \\end{equation}\n\\[ b \\]\n"
     page = visit(unsearched(load_text(source, "notes.tex")))
     left, right = page.locator(".card .reading pre"), page.locator(".reading .math")
     assert r"a^2 \ge 0" in left.inner_text() and right.text_content() == "a2≥0"
