@@ -15,6 +15,7 @@ from statistics import median
 from flint import fmpq, fmpq_mat
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
+from hypothesis.errors import Flaky
 
 from benchmarks.harness import Row, timed
 from moments.instances import diagonal, orthogonal, unit_vector
@@ -29,6 +30,10 @@ from proofs_check.verifying.options import Options
 
 DATA = Path(__file__).parents[1] / "tests" / "data"
 FRACTIONS = st.fractions(-10, 10, max_denominator=20).map(lambda x: fmpq(x.numerator, x.denominator))
+
+
+SIZES = st.integers(1, 8)
+COUNTS = st.integers(0, 4) | st.integers(0, 60)
 
 
 class Stop(BaseException):
@@ -58,6 +63,8 @@ def draw_value(draw, declared, rows, columns):
 def hypothesis_refutes(claim, seconds):
     kernel, deadline, found = Kernel(claim), time.perf_counter() + seconds, []
 
+    sizes = claim.reach(*(size for declared in claim.givens for size in declared.sizes))
+
     @seed(0)
     @settings(
         max_examples=10**6,
@@ -68,12 +75,10 @@ def hypothesis_refutes(claim, seconds):
     )
     @given(st.data())
     def prop(data):
-        if found or time.perf_counter() > deadline:
-            raise Stop
         instance = {}
         for declared in claim.givens:
             if declared.type == "integer":
-                instance[declared.name] = fmpq(data.draw(st.integers(0, 6)))
+                instance[declared.name] = fmpq(data.draw(SIZES if declared.name in sizes else COUNTS))
                 continue
             try:
                 shape = kernel.shape(declared, Run(instance, EXACT, Budget(1e5)))
@@ -82,8 +87,10 @@ def hypothesis_refutes(claim, seconds):
             instance[declared.name] = draw_value(data.draw, declared, *shape)
         readings = kernel.judge(instance, [step.relation for step in claim.steps], Budget(2e5)).readings
         found.extend(reading for reading in readings if reading.status in ("fails", "undefined"))
+        if found or time.perf_counter() > deadline:
+            raise Stop
 
-    with suppress(Stop):
+    with suppress(Stop, Flaky):
         prop()
     return bool(found)
 
