@@ -4,8 +4,9 @@ A size is an integer or a strategy for one. Nothing is filtered: each value has 
 construction, and shrinks towards the identity, the first axis and small integers.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_mat
 from hypothesis import strategies as st
@@ -56,6 +57,37 @@ def _lists(entries: st.SearchStrategy[fmpq], n: int) -> st.SearchStrategy[list[f
     return st.lists(entries, min_size=n, max_size=n)
 
 
+def _spread(entries: Sequence[int]) -> list[int]:
+    """Every other entry is doubled: the simplest normal in a plane would otherwise only swap the axes."""
+    return [x * (1 + i % 2) for i, x in enumerate(entries)]
+
+
+def _rows(n: int, *parts: st.SearchStrategy[Any]) -> st.SearchStrategy[list[tuple[Any, ...]]]:
+    """For each row, a normal that reaches down to it and one of each part; returned part by part.
+
+    Drawn in this order, an instance less its last row is an instance, so that sizes shrink too.
+    """
+    rows = (st.tuples(_lists(_SMALL, i + 1), *parts) for i in range(n))
+    return st.tuples(*rows).map(lambda drawn: list(zip(*drawn, strict=True)))
+
+
+def _frame(normals: Sequence[Sequence[int]]) -> fmpq_mat:
+    n = len(normals)
+    return instances.orthogonal(n, (_spread(normal) + [0] * (n - len(normal)) for normal in normals[::-1]))
+
+
+def _eigensystem(lift: fmpq, normals: Sequence[Sequence[int]], values: Sequence[fmpq]) -> Eigensystem:
+    """`lift` is added to a largest eigenvalue that is repeated."""
+    columns = _frame(normals).transpose().tolist()
+    order = sorted(range(len(values)), key=lambda i: -values[i])
+    lam, v = [values[i] for i in order], [columns[i] for i in order]
+    if lam[1:2] == lam[:1]:
+        lam[0] += lift
+    return Eigensystem(
+        instances.with_spectrum(fmpq_mat(v).transpose(), lam), lam, list(map(instances.column, v))
+    )
+
+
 def rationals(*, signed: bool = True, zero: bool = True) -> st.SearchStrategy[fmpq]:
     """Fractions with small numerators, so that ties and zeros are common."""
     numerators = st.integers(-12 if signed else 0, 12)
@@ -75,30 +107,21 @@ def vectors(n: Size = _SIZES) -> st.SearchStrategy[fmpq_mat]:
 
 
 def unit_vectors(n: Size = _SIZES) -> st.SearchStrategy[fmpq_mat]:
-    return _sizes(n).flatmap(lambda n: _lists(_SMALL, n)).map(instances.unit_vector)
+    return _sizes(n).flatmap(lambda n: _lists(_SMALL, n)).map(_spread).map(instances.unit_vector)
 
 
 def orthogonal_matrices(n: Size = _SIZES) -> st.SearchStrategy[fmpq_mat]:
     """Products of up to n reflections, of either determinant."""
-
-    def sized(n: int) -> st.SearchStrategy[fmpq_mat]:
-        return st.lists(_lists(_SMALL, n), max_size=n).map(lambda normals: instances.orthogonal(n, normals))
-
-    return _sizes(n).flatmap(sized)
+    return _sizes(n).flatmap(_rows).map(lambda parts: _frame(*parts))
 
 
 def _eigensystems(
     sizes: st.SearchStrategy[int], values: st.SearchStrategy[fmpq], gap: bool
 ) -> st.SearchStrategy[Eigensystem]:
-    def build(frame: fmpq_mat, drawn: list[fmpq], lift: fmpq) -> Eigensystem:
-        lam = sorted(drawn, reverse=True)
-        if lam[1:2] == lam[:1]:
-            lam[0] += lift
-        columns = [instances.column(entries) for entries in frame.transpose().tolist()]
-        return Eigensystem(instances.with_spectrum(frame, lam), lam, columns)
-
     lifts = rationals(signed=False, zero=False) if gap else st.just(fmpq(0))
-    return sizes.flatmap(lambda n: st.builds(build, orthogonal_matrices(n), _lists(values, n), lifts))
+    return st.builds(
+        lambda lift, parts: _eigensystem(lift, *parts), lifts, sizes.flatmap(lambda n: _rows(n, values))
+    )
 
 
 def symmetric_matrices(n: Size = _SIZES, *, gap: bool = False) -> st.SearchStrategy[Eigensystem]:
@@ -138,11 +161,14 @@ def erasure_masks(n: int, m: Size | None = None) -> st.SearchStrategy[fmpq_mat]:
 def power_settings(n: Size | None = None, m: Size | None = None) -> st.SearchStrategy[Setting]:
     """A PSD matrix with an eigengap, a unit start and a number of erased rows. By default n is 2 to 4."""
 
+    def build(m: int, lift: fmpq, parts: list[tuple[Any, ...]]) -> Setting:
+        normals, values, start = parts
+        A, lam, v = _eigensystem(lift, normals, values)
+        return Setting(len(lam), m, A, lam, v, instances.unit_vector(_spread(start)))
+
     def sized(n: int) -> st.SearchStrategy[Setting]:
-        parts = _erased_counts(n, m), psd_matrices(n, gap=True), unit_vectors(n)
-        return st.builds(
-            lambda m, system, v0: Setting(n, m, system.matrix, system.values, system.vectors, v0), *parts
-        )
+        rows = _rows(n, rationals(signed=False), _SMALL)
+        return st.builds(build, _erased_counts(n, m), rationals(signed=False, zero=False), rows)
 
     least = 2 if m is None or isinstance(m, st.SearchStrategy) else max(2, whole("m", m, 0, MOST_ROWS))
     if n is None:

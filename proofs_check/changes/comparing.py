@@ -27,8 +27,9 @@ def compare(
     jobs: int | None = None,
     cache: FindingCache | None = None,
     progress: Progress = quiet,
+    rank: bool = True,
 ) -> Comparison:
-    """A claim that the edit left alone is checked once, with or without a cache."""
+    """A claim that the edit left alone is checked once, cache or no cache. `rank` compares the bounds."""
     options, cache = options or Options(), cache or FindingCache()
 
     def check(stage: str, claims: list[Claim]) -> list[Checked]:
@@ -51,7 +52,7 @@ def compare(
     pairs = matched(*([Meaning(claim) for claim in claims] for claims in versions))
     citers = _citers(versions[0]) | _citers(versions[1])
     changes = {pair: _change(*pair, checked) for pair in pairs}
-    edited = [(a, b) for a, b in pairs if a and b and changes[a, b].change == "changed"]
+    edited = [(a, b) for a, b in pairs if rank and a and b and changes[a, b].change == "changed"]
     for pair, strength in zip(edited, strengths(edited, findings), strict=True):
         changes[pair] = replace(changes[pair], strength=strength)
     gone = {a.key: a.claim.id for a, b in pairs if a and not b}
