@@ -1,0 +1,313 @@
+"""The proof of a claim's steps: directly, by cases, and by induction over the chain."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from proofs_check.language.model import Claim, Hint, Step
+from proofs_check.language.printing import text
+from proofs_check.language.tree import MEANS, Expr, names
+from proofs_check.prover.citations import cite, free_integers, instance, value_of
+from proofs_check.prover.context import Context, Session
+from proofs_check.prover.display import leftover
+from proofs_check.prover.draws import ARRANGEMENTS
+from proofs_check.prover.equalities import Lines
+from proofs_check.prover.errors import Exhausted, Stuck
+from proofs_check.prover.facts import Condition, Fact, at_least, equal
+from proofs_check.prover.inequalities import MAX_FACTS, allowance, argue, side_condition
+from proofs_check.prover.reading import Reader
+from proofs_check.prover.scope import pinned
+from proofs_check.prover.solver import decide
+from proofs_check.prover.statements import definitions, goal, own_scope, suppose
+from proofs_check.prover.unfolding import aligned, floors
+from proofs_check.prover.values import ONE, Value
+from proofs_check.results import Proof
+
+READING_WORK = 450_000  # For one step, whose normal form may have thousands of terms.
+SEARCH_WORK = 22_000  # For one attempt at it.
+HINT_BONUS = 4  # An author who gives hints expects a proof.
+TOO_LARGE = "the work limit was reached before the two sides were in normal form"
+
+
+def new_context() -> Context:
+    return Context(Session(decide, side_condition, READING_WORK))
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The claim's hypotheses, perhaps with some integers fixed or bounded below."""
+
+    claim: Claim
+    session: Session
+    fixed: tuple[tuple[str, int], ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    lazy: bool = False
+    after: tuple[str, int] | None = (
+        None  # In an induction step: the time, which stands for one more, and its start.
+    )
+
+    def reader(self) -> Reader:
+        if self not in self.session.heads:
+            ctx = Context(self.session).assuming(*self.conditions)
+            ctx.lazy = self.lazy
+            scope = own_scope(ctx, self.claim, {name: ONE * value for name, value in self.fixed})
+            if self.after:
+                time = self.scalar(self.after[0])
+                ctx.learn(Fact(at_least(time, self.after[1]), "the start of the induction"))
+                scope = scope.rebound({self.after[0]: time + 1})
+            self.session.heads[self] = suppose(ctx, scope)
+        read: Reader = self.session.heads[self]
+        return read.inside(read.ctx.assuming())
+
+    def scalar(self, name: str) -> Value:
+        return self.session.scalar(name, integer=True)
+
+
+class Chain:
+    def __init__(self, claim: Claim, proved: Collection[str]) -> None:
+        self.claim, self.proved = claim, proved
+        self.root = new_context()
+        self.setting = Setting(claim, self.root.session)
+        self.steps = [
+            *claim.steps,
+            Step(claim.ends, tuple(hint for step in claim.steps for hint in step.hints)),
+        ]
+        self.done: dict[int, Lines] = {}
+        self.obstacles: dict[int, str] = {}
+        self.cited: dict[int, dict[str, None]] = {}
+        self.unreadable: set[int] = set()
+
+    def prove(self, places: Sequence[int]) -> None:
+        """Cheap attempts come first, for every step."""
+
+        def still_open() -> list[int]:
+            return [place for place in places if place not in self.done and place not in self.unreadable]
+
+        for place in still_open():
+            self.record(place, lambda: self.attempt(self.setting, place, 1))  # noqa: B023
+        for time in self.times(still_open()):
+            self.induct(
+                time,
+                [place for place in still_open() if time in self.claim.reach(self.steps[place].relation)],
+            )
+        for place in still_open():
+            relation = self.steps[place].relation
+            if relation.op != "=":
+                self.record(place, lambda: self.attempt(self.setting, place, MAX_FACTS))  # noqa: B023
+            if place not in self.done and any(node.op in MEANS for node in self.claim.nodes(relation)):
+                self.record(place, lambda: self.attempt(replace(self.setting, lazy=True), place, 1))  # noqa: B023
+
+    def result(self, place: int) -> Proof:
+        if place not in self.done:
+            return Proof(False, obstacle=self.obstacles.get(place, "it was not tried"))
+        rests_on = tuple(self.cited.get(place, ()))
+        unnamed = [name for name in rests_on if not any(f"claim {name}" in line for line in self.done[place])]
+        lines = [
+            f"Citation: {name} applies, since its types and hypotheses are proved here." for name in unnamed
+        ]
+        return Proof(True, (*lines, *self.done[place]), rests_on)
+
+    def record(self, place: int, attempt: Callable[[], Lines]) -> None:
+        if lines := self.guarded(place, attempt):
+            self.done[place] = lines
+
+    def guarded(self, place: int, attempt: Callable[[], Lines], where: str = "") -> Lines | None:
+        first = place not in self.obstacles
+        self.root.session.work = READING_WORK if first else READING_WORK // 4
+        try:
+            return attempt()
+        except Stuck as fault:
+            if first or where:
+                self.obstacles[place] = f"{where}{fault}"
+        except (Exhausted, RecursionError):
+            if first:
+                self.obstacles[place] = TOO_LARGE
+                self.unreadable.add(place)
+        return None
+
+    def attempt(
+        self, setting: Setting, place: int, facts: int, known: Callable[[Reader], list[Fact]] | None = None
+    ) -> Lines:
+        step, read = self.steps[place], setting.reader()
+        cases = [hint.condition for hint in step.hints if hint.condition is not None]
+        lines = [f"Cases: `{text(case)}` holds or it does not." for case in cases]
+        for branch in _branches(read, cases):
+            condition = goal(branch, step.relation)
+            if ARRANGEMENTS in condition.value.heads and (sizes := self.by_size(setting, branch)):
+                with suppress(Stuck):
+                    found = [line for case in sizes for line in self.attempt(case, place, facts, known)]
+                    return list(
+                        dict.fromkeys(["Cases: sizes below the degree are taken one by one.", *found])
+                    )
+            lines += self.conclude(setting, branch, place, condition, facts, known(branch) if known else [])
+        return list(dict.fromkeys(lines))
+
+    def by_size(self, setting: Setting, read: Reader) -> list[Setting]:
+        """A law's moments have one formula once its size is at least their degree."""
+        for given in self.claim.givens:
+            n = read.scope.bindings[given.name]
+            if given.type == "integer" and n == setting.scalar(given.name) and isinstance(n, Value):
+                least = setting.session.small_sizes.get(n, 0)
+                if (
+                    least
+                    and not setting.conditions
+                    and read.ctx.holds(at_least(n, 1))
+                    and not read.ctx.holds(at_least(n, least))
+                ):
+                    small = [k for k in range(1, least) if not read.ctx.holds(~equal(n, k))]
+                    cases = [replace(setting, conditions=(*setting.conditions, at_least(n, least)))]
+                    return cases + [replace(setting, fixed=(*setting.fixed, (given.name, k))) for k in small]
+        return []
+
+    def conclude(
+        self, setting: Setting, read: Reader, place: int, condition: Condition, facts: int, known: list[Fact]
+    ) -> Lines:
+        ctx, step, notes = read.ctx, self.steps[place], []
+        cited = {}
+        for hint in (hint for hint in step.hints if hint.kind == "cite"):
+            try:
+                if hint.name not in self.proved:
+                    raise Stuck(f"{hint.name} is cited, but is not proved")
+                with allowance(ctx, SEARCH_WORK):
+                    known = known + cite(read, step.relation, hint)
+                    cited[hint.name] = None
+            except Stuck as fault:
+                notes.append(f"; {fault}")
+        values = [
+            *condition.values(),
+            *(fact.condition.value for fact in (*ctx.facts, *known) if not fact.guards),
+        ]
+        ctx.floors = floors(values, [setting.scalar(setting.after[0])] if setting.after else [])
+        for fact in (*ctx.facts, *known):
+            moved = (
+                fact
+                if fact.guards
+                else replace(fact, condition=fact.condition.mapped(lambda v: aligned(ctx, v)))
+            )
+            if fact in known or moved != fact:
+                ctx.learn(moved)
+        level = condition.mapped(lambda value: aligned(ctx, value))
+        lines = ["Recurrence: unfold the later terms, so that both sides are at one time."] * (
+            level != condition
+        )
+        if any(node.op in MEANS for node in self.claim.nodes(step.relation)) and not setting.lazy:
+            lines.append(
+                "Moments: each draw that is independent of the rest is averaged exactly, by its law's moments."
+            )
+        size = sum(map(len, level.values())) if level.op == "=" else 0
+        with allowance(ctx, SEARCH_WORK * (HINT_BONUS if step.hints or setting.after else 1) + 50 * size):
+            if found := argue(ctx, level, facts):
+                self.cited.setdefault(place, {}).update(cited)
+                return lines + found
+        raise Stuck(leftover(read, step.relation) + "".join(notes))
+
+    def times(self, places: list[int]) -> list[str]:
+        """The integers to try induction on: those hinted, or else those that count steps."""
+        claim = self.claim
+        hinted = [
+            hint.name for place in places for hint in self.steps[place].hints if hint.kind == "induction"
+        ]
+        counters = [
+            part
+            for node in claim.nodes(*(self.steps[place].relation for place in places))
+            for part in _counters(node)
+        ]
+        defined = definitions(claim)
+        barred = (
+            claim.reach(*(size for given in claim.givens for size in given.sizes))
+            | {*defined}
+            | names(*defined.values())
+        )
+        unasked = [
+            g.name
+            for g in claim.givens
+            if g.type == "integer" and g.name in claim.reach(*counters) - pinned(claim)
+        ]
+        return [name for name in dict.fromkeys(hinted or unasked[::-1][:2]) if name not in barred]
+
+    def induct(self, time: str, places: list[int]) -> None:
+        """All these steps together, each with all of them as its hypothesis. One that fails is dropped."""
+        start = None
+        with suppress(Stuck, Exhausted):
+            self.root.session.work = SEARCH_WORK
+            ctx, t = self.setting.reader().ctx, self.setting.scalar(time)
+            start = next((k for k in range(4, -2, -1) if places and ctx.holds(at_least(t, k))), None)
+        if start is None:
+            return
+        base, later = (
+            replace(self.setting, fixed=((time, start),)),
+            replace(self.setting, after=(time, start)),
+        )
+        where = f"by induction on {time}, "
+        bases = {
+            place: lines
+            for place in places
+            if (
+                lines := self.guarded(
+                    place, lambda: self.attempt(base, place, 2), f"{where}at {time} = {start}, "
+                )
+            )  # noqa: B023
+        }
+        while bases:
+            group, found = list(bases), {}
+            for place in group:
+
+                def known(read: Reader) -> list[Fact]:
+                    return self.hypothesis(read, time, group, self.steps[place].hints)  # noqa: B023
+
+                stage = f"{where}from {time} to {time} + 1, "
+                if lines := self.guarded(place, lambda: self.attempt(later, place, MAX_FACTS, known), stage):  # noqa: B023
+                    found[place] = lines
+            if len(found) == len(group):
+                for place, lines in found.items():
+                    self.done[place] = [
+                        f"Induction on {time}{', over several steps of the chain together' * (len(group) > 1)}.",
+                        *(f"At {time} = {start}. {line}" for line in bases[place]),
+                        *(f"From {time} to {time} + 1. {line}" for line in lines),
+                    ]
+                    for other in group:
+                        self.cited.setdefault(place, {}).update(self.cited.get(other, {}))
+                return
+            bases = {place: bases[place] for place in found}
+
+    def hypothesis(self, read: Reader, time: str, group: list[int], hints: Sequence[Hint]) -> list[Fact]:
+        """The group's steps, and those already proved, at the time before."""
+        source = "the induction hypothesis"
+        before = read.scope.rebound({time: self.setting.scalar(time)})
+        relations = [self.steps[place].relation for place in (*group, *self.done)]
+        found: list[Fact] = []
+        variants: list[tuple[dict[str, Expr], list[str]]] = [
+            ({name: value for name, value in hint.bindings if name != time}, [])
+            for hint in hints
+            if hint.kind == "induction" and hint.bindings
+        ]
+        if not variants:
+            general = free_integers(self.claim, relations, [time, *definitions(self.claim)])
+            variants = [({}, []), *[({}, general)] * bool(general)]
+        for written, general in variants:
+            with suppress(Stuck):
+                values = {name: value_of(Reader(read.ctx, before), node) for name, node in written.items()}
+                found += instance(
+                    read.ctx, before.rebound(values), relations, source, general, [time, *written]
+                )
+        return found
+
+
+def _counters(node: Expr) -> Sequence[Expr]:
+    if node.op == "pow":
+        return node.args[1:]
+    if node.op in ("sum", "prod"):
+        return node.args[1:3]
+    return node.args if node.op == "let" else ()
+
+
+def _branches(read: Reader, cases: list[Expr]) -> Iterator[Reader]:
+    if not cases:
+        yield read
+        return
+    condition = read.condition(cases[0])
+    for case in (condition, ~condition):
+        if not read.ctx.holds(~case):
+            yield from _branches(read.inside(read.ctx.assuming(case)), cases[1:])

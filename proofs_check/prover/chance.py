@@ -1,0 +1,201 @@
+"""Reading draws, and means with or without conditions."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from proofs_check.language.model import Draw
+from proofs_check.language.printing import text
+from proofs_check.language.tree import Expr, walk
+from proofs_check.prover.context import Context
+from proofs_check.prover.draws import Law, Source
+from proofs_check.prover.errors import Stuck
+from proofs_check.prover.facts import Fact, at_least, between, equal
+from proofs_check.prover.families import Family, family
+from proofs_check.prover.functions import delta, indicator
+from proofs_check.prover.means import Span, expectation, integrated, opened_random, single, spans, unsummed
+from proofs_check.prover.polynomials import quotient
+from proofs_check.prover.rewriting import substitute
+from proofs_check.prover.spectral import over
+from proofs_check.prover.sums import summed
+from proofs_check.prover.tensors import MEMBER
+from proofs_check.prover.unfolding import unfolded
+from proofs_check.prover.values import ONE, ZERO, Atom, Value, collect, split, term, total
+
+if TYPE_CHECKING:
+    from proofs_check.prover.reading import Reader
+
+
+def source(read: Reader, name: str) -> Source:
+    declared = read.scope.claim.draws[name]
+    key, heads = ("draw", read.scope.identity(name, *declared.parameters)), read.ctx.session.heads
+
+    def at(ctx: Context, number: tuple[Value, ...]) -> Law:
+        local = tuple(zip(declared.indices, number, strict=True))
+        return _law(replace(read, ctx=ctx, local=local, held=()), declared)
+
+    if key not in heads:
+        heads[key] = Source(read.ctx, name, declared.law, len(declared.indices), at)
+    found: Source = heads[key]
+    return found
+
+
+def _law(read: Reader, declared: Draw) -> Law:
+    ctx, parameters = read.ctx, declared.parameters
+    exists = f"the law of `{declared.name}` exists"
+    if declared.law in ("bernoulli", "index") and not (declared.law == "index" and parameters[0].is_scalar):
+        weights = parameters[-1]
+        n = (
+            read.size(parameters[0])
+            if declared.law == "bernoulli"
+            else read.sizes(weights)[0] * read.sizes(weights)[1]
+        )
+        row = ctx.index(n)
+        p = read.entry(weights, row.value, row.value)
+        read.require(at_least(p), exists)
+        read.require(
+            at_least(ONE, p) if declared.law == "bernoulli" else equal(summed(ctx, [row], p), 1), exists
+        )
+        return Law(n, chance=lambda inner, place: substitute(inner, p, {row: place}))
+    n = read.size(parameters[0])
+    if declared.law not in ("subset", "blocks"):
+        return Law(n)
+    count, chosen = read.size(parameters[-2]), read.integer(parameters[-1])
+    read.require(between(ZERO, chosen, count), exists)
+    width = quotient(n, count)[0]
+    if not ctx.is_integer(width):
+        raise Stuck(f"could not prove that the blocks of `{declared.name}` are equal")
+    return Law(count, chosen, width)
+
+
+def _number(read: Reader, nodes: tuple[Expr, ...]) -> tuple[Value, ...]:
+    number = tuple(map(read.integer, nodes))
+    if any(part.random for part in number):
+        raise Stuck("no rule reads a draw whose number is random")
+    return number
+
+
+def draw(read: Reader, node: Expr, i: Value, j: Value) -> Value:
+    ctx, head, number = read.ctx, source(read, node.name), _number(read, node.args)
+    law = head.at(ctx, number)
+    if head.law == "index":
+        return head(*number)
+    if head.law == "permutation":
+        return head(*number, i, j)
+    if law.width == ONE:
+        return delta(ctx, i, j) * head(*number, i)
+    return delta(ctx, i, j) * over(ctx, law.size, lambda k: MEMBER(law.width, i, k) * head(*number, k))
+
+
+def mean(read: Reader, node: Expr, i: Value, j: Value) -> Value:
+    ctx, body = read.ctx, node.args[0]
+    named = {part.name for part in walk(node) if part.op == "local"}
+    if any(value.random for name, value in read.local if name in named):
+        raise Stuck(f"no rule reads `{text(node)}` at a random index")
+    inner = read
+    if ctx.lazy:
+        inner = read.inside(ctx.assuming())
+        inner.ctx.lazy = False
+    known = Known(inner, node.args[1:])
+    inner = replace(inner, held=(*inner.held, *known.terms))
+    if node.op == "E" and body.op == "E" and not node.args[1:]:
+        # The tower rule, for an inner mean that no rule can work out.
+        try:
+            inner.entry(body, i, j)
+        except Stuck:
+            Known(inner, body.args[1:])
+            body = body.args[0]
+    value = indicator(inner.ctx, inner.condition(body)) if node.op == "Pr" else inner.entry(body, i, j)
+    if node.args[1:]:
+        first = known.mean(value)
+        return known.mean(value * value) - first * first if node.op == "Var" else first
+    if node.op == "Var":
+        first = expectation(inner.ctx, value)
+        if ctx.lazy:
+            return unsummed(ctx, (value - first) ** 2)
+        return expectation(ctx, value * value) - first * first
+    result = unsummed(ctx, value) if ctx.lazy else expectation(ctx, value)
+    if node.op == "Pr" and not ctx.lazy:
+        with suppress(Stuck):
+            _markov(read, body, result)
+    return result
+
+
+def _markov(read: Reader, event: Expr, probability: Value) -> None:
+    """Markov's inequality, for an event that compares a random size with a fixed threshold."""
+    if event.op not in ("<", "<=", ">", ">=") or not event.args[0].is_scalar:
+        return
+    ctx = read.ctx
+    large, small = map(read.scalar, event.args if event.op[0] == ">" else event.args[::-1])
+    if large.random and small.random:
+        return
+    size, threshold, tail = (large, small, probability) if large.random else (small, large, 1 - probability)
+    if not ctx.holds(at_least(threshold)):
+        return
+    if size.lone and size.lone.special and size.lone.head.square:
+        size, threshold = size * size, threshold * threshold
+    elif not ctx.shows(at_least(size)):
+        return
+    bound = expectation(ctx, size)
+    ctx.learn(Fact(at_least(bound, threshold * tail), "Markov's inequality"))
+    if (event.op[1:] == "") == large.random:
+        # The event is strict, so it never happens if the mean is zero.
+        ctx.learn(Fact(equal(bound).implies(equal(tail)), "Markov's inequality"))
+
+
+class Known:
+    """What a mean is conditioned on."""
+
+    def __init__(self, read: Reader, nodes: tuple[Expr, ...]) -> None:
+        self.ctx = ctx = read.ctx
+        self.draws: list[Span] = []  # Known outright.
+        self.related: list[Span] = []  # All that anything known depends on.
+        self.terms: list[tuple[Family, tuple[Value, ...]]] = []
+        for node in nodes:
+            if node.op == "draws":
+                head, ends = source(read, node.name), _number(read, node.args)
+                self.draws.append(Span(head, ((ends[0], ends[1]),) if ends else ((None, None),) * head.arity))
+                continue
+            held = family(read, read.scope.claim.lets[node.name]) if node.op == "let" else None
+            if held:
+                self.terms.append((held, _number(read, node.args)))
+            value = replace(read, held=(*read.held, *self.terms)).table(node).value
+            if node.op == "draw":
+                self.draws.append(single(source(read, node.name), _number(read, node.args)))
+            self.related += [span for span, _ in spans(ctx, value)]
+        self.related += self.draws
+
+    def fixes(self, a: Atom) -> bool:
+        """Whether the atom is a function of what is known."""
+        return all(
+            any(known.includes(self.ctx, span) for known in self.draws)
+            or (
+                isinstance(through.head, Family)
+                and (through.head, through.args[: through.head.arity]) in self.terms
+            )
+            for span, through in spans(self.ctx, a.value)
+        )
+
+    def mean(self, value: Value) -> Value:
+        ctx = self.ctx
+        for _ in range(4):
+            late = [a for _, a in spans(ctx, value) if isinstance(a.head, Family) and not self.fixes(a)]
+            times = {(a.head, a.args[a.head.clock]) for a in late}  # type: ignore[attr-defined]
+            value = self._stepped(value, times)
+        parts = []
+        for monomial, outside in collect(integrated(ctx, value, self.related), lambda a: a.random).items():
+            for indices, random, rest in opened_random(ctx, monomial):
+                fixed, others = split(random, self.fixes)
+                if not all(
+                    span.excludes(ctx, k) for span, _ in spans(ctx, term(others)) for k in self.related
+                ):
+                    raise Stuck("could not separate what the conditional mean knows from what it averages")
+                parts.append(outside * summed(ctx, indices, rest * term(fixed) * unsummed(ctx, term(others))))
+        return total(parts)
+
+    def _stepped(self, value: Value, times: set[tuple[object, Value]]) -> Value:
+        return (
+            unfolded(self.ctx, value, lambda a, time: (a.head, time) in times, self.terms) if times else value
+        )

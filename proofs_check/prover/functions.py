@@ -1,0 +1,231 @@
+"""Scalar functions in normal form. The caller has proved that each has a value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from flint import fmpq
+
+from proofs_check.prover.context import Context
+from proofs_check.prover.errors import Stuck
+from proofs_check.prover.facts import Condition, above, at_least, equal
+from proofs_check.prover.polynomials import factored, gather, offset, raised, reduced, spread
+from proofs_check.prover.rewriting import BUILDERS, bind, body_at, builds, mapped
+from proofs_check.prover.values import INDEX, ONE, ZERO, Atom, Head, Value, atom, constant, product, total
+
+DELTA = Head("delta", idempotent=True)  # Whether its argument is 0.
+STEP = Head("step", idempotent=True)  # Whether its argument is at least 0.
+ROOT = Head("sqrt", square=lambda a: a.args[0])
+ABS = Head("abs", square=lambda a: a.args[0] ** 2)
+POWER = Head("power")
+MAX = Head("max", symmetric=True)
+GREATEST = Head("greatest")  # The maximum over a bound index, whose range is not empty.
+WITNESS = Head("witness", integer=True)  # An index at which its argument, a maximum, is attained.
+EXP, LOG, PI = Head("exp"), Head("log"), Head("pi")
+FLOOR = Head("floor", integer=True)
+MAX_UNROLLED = 64
+
+
+def unsigned(value: Value) -> Value:
+    """The one of a value and its negative that stands for both."""
+    return min(value, -value, key=lambda v: v.key)
+
+
+def _two_valued(value: Value, function: Callable[[Value], Value]) -> Value | None:
+    """A function of one mask entry or sign is the line through its two values."""
+    if len(value.atoms) != 1 or not (a := value.atoms[0]).head.random or not a.special:
+        return None
+    if any(e < 0 for monomial, _ in value for _, e in monomial):
+        return None
+    low = ZERO if a.head.idempotent else -ONE
+    weight = a.value if a.head.idempotent else (a.value + 1).scaled(fmpq(1, 2))
+    return weight * function(mapped(value, lambda _: ONE)) + (1 - weight) * function(
+        mapped(value, lambda _: low)
+    )
+
+
+def delta(ctx: Context, a: Value, b: Value = ZERO) -> Value:
+    difference = unsigned(reduced(a - b))
+    if difference.number is not None:
+        return ZERO if difference else ONE
+    if (line := _two_valued(difference, lambda v: delta(ctx, v))) is not None:
+        return line
+    # One that compares a whole range of indices is left for the sum over them to contract.
+    if not any(
+        x.head is INDEX and x.args[:1] == (ONE,) and not offset(difference)[1] > 1 for x in difference.atoms
+    ):
+        if ctx.holds(~equal(difference)):
+            return ZERO
+        if ctx.holds(equal(difference)):
+            return ONE
+    return DELTA(difference)
+
+
+def step(ctx: Context, value: Value) -> Value:
+    value = reduced(value)
+    if (line := _two_valued(value, lambda v: step(ctx, v))) is not None:
+        return line
+    if ctx.holds(at_least(value)):
+        return ONE
+    if ctx.holds(above(-value)):
+        return ZERO
+    rest, shift = offset(value)
+    if ctx.is_integer(value) and shift == -1:
+        return step(ctx, rest) - delta(ctx, rest)
+    return STEP(value)
+
+
+def indicator(ctx: Context, condition: Condition) -> Value:
+    match condition.op:
+        case "and":
+            return product(indicator(ctx, part) for part in condition.parts)
+        case "=":
+            return delta(ctx, condition.value)
+        case ">=":
+            return step(ctx, condition.value)
+        case ">" if ctx.is_integer(condition.value):
+            return step(ctx, condition.value - 1)
+    return 1 - indicator(ctx, ~condition)
+
+
+def absolute(ctx: Context, value: Value) -> Value:
+    if (line := _two_valued(value, lambda v: absolute(ctx, v))) is not None:
+        return line
+    for signed in (value, -value):
+        if ctx.holds(at_least(signed)):
+            return signed
+    number, factors = factored(value)
+    if [e for _, e in factors] == [1]:
+        return ABS(unsigned(factors[0][0])).scaled(abs(number))
+    return product(raised(absolute(ctx, factor), e) for factor, e in factors).scaled(abs(number))
+
+
+def root(ctx: Context, value: Value) -> Value:
+    number, factors = factored(value)
+    if not number:
+        return ZERO
+    outside, inside = constant(fmpq(1, number.q)), constant(1 if number > 0 else -1)
+    whole = abs(number.p * number.q)
+    for prime, e in whole.factor() if whole.bit_length() < 80 else [(whole, 1)]:
+        outside *= constant(int(prime)) ** (e // 2) * ROOT(constant(int(prime))) ** (e % 2)
+    for factor, e in factors:
+        outside *= raised(absolute(ctx, factor), e // 2) if e // 2 else ONE
+        sign = next((s for s in (1, -1) if e % 2 and ctx.holds(above(s * factor))), 0)
+        if sign:
+            outside, inside = outside * ROOT(sign * factor), inside * sign
+        elif e % 2:
+            inside *= factor
+    # A negative number can be left only where a factor outside is zero.
+    if inside == ONE:
+        return outside
+    return outside * ROOT(inside) if ctx.shows(at_least(inside)) else ROOT(reduced(value))
+
+
+def power(ctx: Context, base: Value, exponent: Value) -> Value:
+    if exponent.whole is not None:
+        return raised(base, exponent.whole)
+    if exponent.number is not None and exponent.number.q == 2:
+        return raised(root(ctx, base), int(exponent.number.p))
+    base = reduced(base)
+    if base == ONE:
+        return ONE
+    if not ctx.is_integer(exponent):
+        return POWER(base, reduced(exponent))
+    if len(base) == 1 and not base.lone and base.number is None:
+        number, factors = factored(base)
+        if all(factor.lone or len(spread(factor) or ()) == 1 for factor, _ in factors) and (
+            number != 1 or [e for _, e in factors] != [1]
+        ):
+            return split_power(ctx, base, exponent)
+    terms = spread(exponent) or {}
+    parts = [(gather({monomial: fmpq(1)}), int(c)) for monomial, c in terms.items()]
+    if all(c > 0 and ctx.holds(at_least(part)) for part, c in parts) or ctx.holds(~equal(base)):
+        if all(abs(c) <= MAX_UNROLLED for _, c in parts):
+            return product(raised(base if part == ONE else POWER(base, part), c) for part, c in parts)
+    return POWER(base, exponent)
+
+
+def split_power(ctx: Context, base: Value, exponent: Value) -> Value:
+    """An integer power as the product of the powers of the base's factors."""
+    number, factors = factored(base)
+    if not number:
+        return POWER(ZERO, exponent)
+    parts = [(constant(-1), int(number < 0))]
+    for whole, sign in ((abs(number.p), 1), (number.q, -1)):
+        primes = whole.factor() if whole.bit_length() < 80 else [(whole, 1)]
+        parts += [(constant(int(prime)), sign * e) for prime, e in primes]
+    return product(raised(power(ctx, factor, exponent), e) for factor, e in [*parts, *factors] if e)
+
+
+def maximum(ctx: Context, a: Value, b: Value) -> Value:
+    if ctx.holds(at_least(a, b)):
+        return a
+    return b if ctx.holds(at_least(b, a)) else MAX(reduced(a), reduced(b))
+
+
+def greatest(ctx: Context, index: Atom, body: Value) -> Value:
+    if index not in body.free:
+        return body
+    whole = bind(ctx, GREATEST, (index,), body)
+    return body_at(ctx, whole.atoms[0], ONE) if index.args[1] == ONE else whole
+
+
+def attained(ctx: Context, peak: Atom) -> Value:
+    """A maximum over an index, as its member at the witness."""
+    return body_at(ctx, peak, WITNESS(peak.value))
+
+
+def exponential(ctx: Context, value: Value) -> Value:
+    parts = []
+    for monomial, c in reduced(value):
+        part = Value({monomial: c})
+        if (
+            len(monomial) == 1
+            and monomial[0][0].head is LOG
+            and monomial[0][1] == 1
+            and ctx.is_integer(constant(c))
+        ):
+            parts.append(power(ctx, monomial[0][0].args[0], constant(c)))
+            value -= part
+    value = reduced(value)
+    return product(parts) * (EXP(value) if value else ONE)
+
+
+def logarithm(ctx: Context, value: Value) -> Value:
+    if value.lone and value.lone.head is EXP:
+        return value.lone.args[0]
+    number, factors = factored(value)
+    if factors and [e for _, e in factors] != [1] and all(ctx.holds(above(factor)) for factor, _ in factors):
+        return total(logarithm(ctx, part) * e for part, e in [(constant(number), 1), *factors])
+    return ZERO if value == ONE else LOG(reduced(value))
+
+
+def floor(ctx: Context, value: Value) -> Value:
+    if value.number is not None:
+        return constant(int(value.number.floor()))
+    return value if ctx.is_integer(value) else FLOOR(reduced(value))
+
+
+@builds("witness")
+def _witness(ctx: Context, old: Atom, args: tuple[Value, ...], bound: tuple[Atom, ...]) -> Value:
+    if args[0].lone is None or args[0].lone.head is not GREATEST:
+        raise Stuck("no rule follows this maximum")
+    return atom(WITNESS, args).value
+
+
+def _applying(function: Callable[..., Value]) -> Callable[..., Value]:
+    return lambda ctx, old, args, bound: function(ctx, *bound, *args)
+
+
+BUILDERS.update(
+    delta=_applying(delta),
+    step=_applying(step),
+    abs=_applying(absolute),
+    sqrt=_applying(root),
+    power=_applying(power),
+    max=_applying(maximum),
+    greatest=_applying(greatest),
+    exp=_applying(exponential),
+    log=_applying(logarithm),
+    floor=_applying(floor),
+)

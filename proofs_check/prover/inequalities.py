@@ -1,0 +1,168 @@
+"""The search for a proof of a condition: a few moves deep, with the scalar solver at the leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, tee
+
+from proofs_check.prover.applying import applications
+from proofs_check.prover.context import Context
+from proofs_check.prover.equalities import Lines, is_zero, split_powers, written_out
+from proofs_check.prover.errors import Exhausted, Stuck
+from proofs_check.prover.facts import Condition, above, at_least, equal
+from proofs_check.prover.moves import Goal, Move, definition, outcome, witness
+from proofs_check.prover.polynomials import factored, vanishes
+from proofs_check.prover.solver import sign
+from proofs_check.prover.summands import summands
+from proofs_check.prover.values import MEAN, SUM, Value, product
+
+MAX_FACTS = 4  # Along one branch.
+MAX_MOVES = 9
+SIDE_WORK = 8_000
+ARITHMETIC = "Arithmetic: what is left follows from the hypotheses and the signs of its factors."
+
+
+@contextmanager
+def allowance(ctx: Context, units: int) -> Iterator[None]:
+    """Run the block with at most so much work. If that runs out, the block just ends."""
+    session = ctx.session
+    reserve = max(0, session.work - units)
+    session.work -= reserve
+    try:
+        yield
+    except Exhausted:
+        pass
+    finally:
+        session.work = max(session.work, 0) + reserve
+
+
+def side_condition(ctx: Context, condition: Condition) -> bool:
+    if condition.op == "=" and is_zero(ctx, condition.value):
+        return True
+    if any(
+        a.head in (SUM, MEAN) or a.args and a.head.kind != "entry"
+        for v in condition.values()
+        for a in v.atoms
+    ):
+        with allowance(ctx, SIDE_WORK), suppress(Stuck):
+            return argue(ctx, condition, 1) is not None
+    return False
+
+
+def argue(ctx: Context, condition: Condition, facts: int = MAX_FACTS) -> Lines | None:
+    value, search = condition.value, Search()
+    match condition.op:
+        case "and":
+            parts = [argue(ctx, part, facts) for part in condition.parts]
+            return None if None in parts else [line for lines in parts for line in lines or ()]
+        case "or":
+            if ctx.holds(condition):
+                return [ARITHMETIC]
+            return next(filter(None, (argue(ctx, part, facts) for part in condition.parts)), None)
+        case "!=":
+            return argue(ctx, above(value) | above(-value), facts)
+        case "=":
+            if lines := is_zero(ctx, value):
+                return lines
+            if (lower := search.run(Goal(ctx, value), min(facts, 1))) is None:
+                return None
+            upper = search.run(Goal(ctx, -value), min(facts, 1))
+            return upper and ["Antisymmetry: each side is at most the other.", *lower, *upper]
+    return search.run(Goal(ctx, value, condition.op == ">"), facts)
+
+
+def _other_forms(goal: Goal) -> Iterator[Move]:
+    for line, change in (
+        ("Powers: a power of a product is the product of the powers.", split_powers),
+        ("Fixed size: write out every entry.", written_out),
+    ):
+        if (value := change(goal.ctx, goal.value)) != goal.value:
+            yield Move(line.strip, (Goal(goal.ctx, value, goal.strict),))
+
+
+class Search:
+    def __init__(self) -> None:
+        self.proved: dict[Goal, Lines] = {}
+        self.failed: dict[Goal, int] = {}  # With how many facts allowed.
+        self.options: dict[tuple[Goal, object], Iterator[Move]] = {}
+        self.cut = False  # Whether allowing more facts could help.
+
+    def run(self, goal: Goal, facts: int) -> Lines | None:
+        for allowed in range(facts + 1):
+            self.cut = False
+            if lines := self.prove(goal, allowed, MAX_MOVES):
+                return list(dict.fromkeys(line for line in lines if line != ARITHMETIC)) + [ARITHMETIC]
+            if not self.cut:
+                break
+        return None
+
+    def moves(self, goal: Goal, rule: Callable[[Goal], Iterable[Move]]) -> Iterator[Move]:
+        """Each move is worked out once, and only when it is reached."""
+        if (goal, rule) not in self.options:
+            self.options[goal, rule] = self._safely(goal, rule)
+        self.options[goal, rule], copy = tee(self.options[goal, rule])
+        return copy
+
+    @staticmethod
+    def _safely(goal: Goal, rule: Callable[[Goal], Iterable[Move]]) -> Iterator[Move]:
+        with suppress(Stuck):
+            yield from rule(goal)
+
+    def prove(self, goal: Goal, facts: int, depth: int) -> Lines | None:
+        if goal not in self.proved and self.failed.get(goal, -1) < facts:
+            self.failed[goal] = facts
+            goal.ctx.spend(5 + len(goal.value))
+            if lines := self._prove(goal, facts, depth):
+                self.proved[goal] = lines
+        self.cut |= goal not in self.proved and bool(goal.value.atoms)
+        return self.proved.get(goal)
+
+    def _prove(self, goal: Goal, facts: int, depth: int) -> Lines | None:
+        ctx = goal.ctx
+        if vanishes(goal.value):
+            return None if goal.strict else [ARITHMETIC]
+        core = ctx.remember(("core", goal.value, goal.strict), lambda: [_core(goal)])[0]
+        if core != goal.value:
+            return self.prove(Goal(ctx, core, goal.strict), facts, depth)
+        if ctx.holds((above if goal.strict else at_least)(core)):
+            return [ARITHMETIC]
+        if not depth or not core.atoms:
+            return None
+        free = (self.moves(goal, rule) for rule in (definition, outcome, summands, witness, _other_forms))
+        paid = self.moves(goal, applications) if facts else ()
+        for move, left in chain(
+            ((move, facts - 1) for move in paid), ((move, facts) for ms in free for move in ms)
+        ):
+            if all(self.prove(check, 0, depth - 1) for check in move.checks):
+                lines: Lines = []
+                for part in move.goals:
+                    if not (found := self.prove(part, left, depth - 1)):
+                        break
+                    lines += found
+                else:
+                    return [move.line(), *lines]
+        return None
+
+
+def _core(goal: Goal) -> Value:
+    """The goal without the factors whose signs are known."""
+    ctx = goal.ctx
+    if len(goal.value.atoms) > 60:
+        return goal.value
+    ctx.spend(20 + 6 * len(goal.value))
+    number, factors = factored(goal.value)
+    if len(factors) == 1 and factors[0][1] == 1:
+        return factors[0][0] * (1 if number > 0 else -1)
+    factors.sort(key=lambda factor: (len(factor[0].atoms), len(factor[0]), factor[1]))
+    kept = [Value({(): number / abs(number)})]
+    for place, (factor, e) in enumerate(factors):
+        if e % 2 == 0:
+            kept += [factor * factor] * (goal.strict and e > 0 and not ctx.holds(~equal(factor)))
+        elif place == len(factors) - 1 and len(kept) == 1 and e > 0:
+            kept.append(factor)
+        else:
+            known = sign(ctx, factor, goal.strict and e > 0)
+            kept[0] *= known or 1
+            kept += [factor] * (not known)
+    return product(kept)

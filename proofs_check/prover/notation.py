@@ -1,0 +1,126 @@
+"""A diagram in matrix notation, found by reducing its graph: series are products, parallels are `.*`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from proofs_check.prover.values import Atom
+
+Factor = tuple[str, str]  # A matrix, and its transpose.
+Word = tuple[Factor, ...]
+
+
+def transposed(word: Word) -> Word:
+    return tuple((b, a) for a, b in reversed(word))
+
+
+def joined(word: Word) -> str:
+    return "*".join(a for a, _ in word)
+
+
+def _plainer(word: Word) -> Word:
+    return min(word, transposed(word), key=lambda w: (joined(w).count("'"), joined(w)))
+
+
+@dataclass(frozen=True)
+class Vector:
+    word: Word
+    is_diagonal: bool = False  # The vector is the diagonal of the word, not the word itself.
+
+    @property
+    def column(self) -> Word:
+        shown = f"diag({joined(_plainer(self.word))})"
+        return ((shown, shown + "'"),) if self.is_diagonal else self.word
+
+    @property
+    def matrix(self) -> Factor:
+        shown = f"Diag({joined(_plainer(self.word) if self.is_diagonal else self.word)})"
+        return shown, shown
+
+
+def _entrywise(words: Sequence[Word], column: bool = False) -> Word:
+    if len(words) == 1:
+        return words[0]
+
+    def shown(parts: Sequence[Word]) -> str:
+        return f"({' .* '.join(sorted(joined(w) if len(w) == 1 else f'({joined(w)})' for w in parts))})"
+
+    return ((shown(words), shown(words) + "'" if column else shown([transposed(word) for word in words])),)
+
+
+@dataclass
+class Graph:
+    size: Callable[[Atom], str]
+    edges: list[tuple[Atom, Atom, Word]] = field(default_factory=list)
+    vectors: dict[Atom, list[Vector]] = field(default_factory=dict)
+    scalars: list[str] = field(default_factory=list)
+
+    def join(self, row: Atom, column: Atom, word: Word) -> None:
+        if row is column:
+            self.attach(row, Vector(word, is_diagonal=True))
+        else:
+            self.edges.append((row, column, word))
+
+    def attach(self, index: Atom, vector: Vector) -> None:
+        self.vectors.setdefault(index, []).append(vector)
+
+    def diagonals(self, index: Atom) -> Word:
+        return tuple(sorted(vector.matrix for vector in self.vectors.pop(index, [])))
+
+    def column(self, index: Atom) -> Word:
+        ones = f"ones({self.size(index)})"
+        vectors = self.vectors.pop(index, [Vector(((ones, ones + "'"),))])
+        return _entrywise([vector.column for vector in vectors], column=True)
+
+    def leaving(self, index: Atom) -> list[tuple[Atom, Word]]:
+        """Remove the edges at an index, and give them as matrices whose rows it numbers."""
+        found = [(b, w) if a is index else (a, transposed(w)) for a, b, w in self.edges if index in (a, b)]
+        self.edges = [edge for edge in self.edges if index not in edge[:2]]
+        return found
+
+    def degree(self, index: Atom) -> int:
+        return sum(index in edge[:2] for edge in self.edges)
+
+    def merge(self) -> bool:
+        before = len(self.edges)
+        for index in dict.fromkeys(edge[0] for edge in self.edges):
+            found = self.leaving(index)
+            for other in dict.fromkeys(end for end, _ in found):
+                self.join(index, other, _entrywise([word for end, word in found if end is other]))
+        return len(self.edges) < before
+
+    def reduce(self, bound: Sequence[Atom]) -> bool:
+        """Sum out the bound indices, if the graph allows it."""
+        left = list(bound)
+        while left:
+            index = min(left, key=lambda i: (self.degree(i), len(self.vectors.get(i, ()))))
+            if self.degree(index) > 2:
+                if not self.merge():
+                    return False
+                continue
+            left.remove(index)
+            match self.leaving(index):
+                case []:
+                    self.scalars.append(self._total(index))
+                case [(end, word)]:
+                    self.attach(end, Vector((*transposed(word), *self.column(index))))
+                case [(first, a), (second, b)]:
+                    self.join(first, second, (*transposed(a), *self.diagonals(index), *b))
+        self.merge()
+        return True
+
+    def _total(self, index: Atom) -> str:
+        vectors = self.vectors.get(index, [])
+        plain = [vector for vector in vectors if not vector.is_diagonal]
+        if vectors and not plain:
+            longest = max(vectors, key=lambda vector: len(vector.word))
+            vectors.remove(longest)
+            word = (*self.diagonals(index), *longest.word)
+            turns = [_plainer(word[k:] + word[:k]) for k in range(len(word))]
+            return f"tr({min((joined(turn) for turn in turns), key=lambda s: (s.count(chr(39)), s))})"
+        for vector in plain[:2]:
+            vectors.remove(vector)
+        middle = self.diagonals(index)
+        ends = [*(vector.word for vector in plain[:2]), self.column(index), self.column(index)]
+        return f"({joined(_plainer((*transposed(ends[0]), *middle, *ends[1])))})"

@@ -1,0 +1,178 @@
+"""Eigenvalues, powers and inverses of matrices. Of the eigenvectors, only orthonormality is assumed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from proofs_check.prover.context import Context
+from proofs_check.prover.errors import Stuck
+from proofs_check.prover.facts import Condition, Fact, above, at_least, equal
+from proofs_check.prover.functions import delta, power, root
+from proofs_check.prover.polynomials import inverse, vanishes
+from proofs_check.prover.rewriting import body_at, rewrite, substitute, table
+from proofs_check.prover.sums import summed
+from proofs_check.prover.tensors import Tensor, symmetric_in
+from proofs_check.prover.values import ONE, Atom, Head, Value
+
+Entry = Callable[[Value, Value], Value]
+LARGEST = Head("lmax")  # Of a symmetric table.
+MATRIX_POWER = Head("matrix power")  # Of (table, exponent, i, j), with an exponent of at least 0.
+INVERSE = Head("inv")  # Of (table, i, j), for a positive definite table: half of that entry of its inverse.
+
+
+def over(ctx: Context, size: Value, summand: Callable[[Value], Value]) -> Value:
+    index = ctx.index(size)
+    return summed(ctx, [index], summand(index.value))
+
+
+def entries(ctx: Context, matrix: Atom) -> Entry:
+    return lambda i, j: body_at(ctx, matrix, i, j)
+
+
+def size_of(matrix: Atom, axis: int = 0) -> Value:
+    return matrix.bound[axis].args[1]
+
+
+def paired(ctx: Context, rows: Value, columns: Value, entry: Entry) -> Value:
+    """The inner product with an arbitrary matrix, which is zero only if every entry is."""
+    i, j = ctx.index(rows), ctx.index(columns)
+    return summed(
+        ctx, (i, j), Tensor(ctx, "Y", "matrix", rows, columns)(i.value, j.value) * entry(i.value, j.value)
+    )
+
+
+def form(ctx: Context, size: Value, entry: Entry, vector: Callable[[Value], Value]) -> Value:
+    return over(ctx, size, lambda i: over(ctx, size, lambda j: entry(i, j) * vector(j)) * vector(i))
+
+
+def definite(ctx: Context, size: Value, entry: Entry, strict: bool) -> Condition:
+    """That a symmetric matrix is positive (semi)definite, said of an arbitrary vector."""
+    value = form(ctx, size, entry, Tensor(ctx, "y", "unit" if strict else "vector", size))
+    return above(value) if strict else at_least(value)
+
+
+def is_symmetric(ctx: Context, size: Value, entry: Entry) -> bool:
+    return ctx.shows(equal(paired(ctx, size, size, lambda i, j: entry(i, j) - entry(j, i))))
+
+
+def from_spectrum(ctx: Context, matrix: Tensor, eigenvalue: Callable[[Value], Value]) -> Entry:
+    V = matrix.eigenvectors
+    return lambda i, j: over(ctx, matrix.sizes[0], lambda k: V(i, k) * eigenvalue(k) * V(j, k))
+
+
+def expanded(ctx: Context, value: Value, matrices: list[Tensor]) -> Value:
+    """With these symmetric givens written in their eigenpairs."""
+
+    def change(a: Atom) -> Value | None:
+        if isinstance(a.head, Tensor) and a.head in matrices:
+            return from_spectrum(ctx, a.head, a.head.eigenvalues)(*a.args)
+        return None
+
+    def touches(a: Atom) -> bool:
+        return a.head.kind in ("entry", "sum") and not a.heads.isdisjoint(matrices)
+
+    return rewrite(ctx, value, touches, change)
+
+
+def _apply(ctx: Context, matrix: Atom, function: Callable[[Value], Value]) -> Entry | None:
+    """A function of a matrix that is diagonal, either as it stands or in some given's eigenvectors."""
+    n, entry, k = size_of(matrix), entries(ctx, matrix), ctx.index(size_of(matrix))
+    diagonal = entry(k.value, k.value)
+    if vanishes(paired(ctx, n, n, lambda i, j: entry(i, j) - delta(ctx, i, j) * entry(i, i))):
+        image = function(diagonal)
+        return lambda i, j: delta(ctx, i, j) * substitute(ctx, image, {k: i})
+    for given in symmetric_in(matrix.value):
+        if given.sizes[0] == n:
+            V = given.eigenvectors
+            eigenvalue = expanded(ctx, form(ctx, n, entry, lambda i: V(i, k.value)), [given])  # noqa: B023
+            guess = from_spectrum(ctx, given, lambda l: substitute(ctx, eigenvalue, {k: l}))  # noqa: B023
+            if vanishes(expanded(ctx, paired(ctx, n, n, lambda i, j: entry(i, j) - guess(i, j)), [given])):  # noqa: B023
+                image = function(eigenvalue)
+                return from_spectrum(ctx, given, lambda l: substitute(ctx, image, {k: l}))  # noqa: B023
+    return None
+
+
+def transposed(ctx: Context, matrix: Atom) -> Atom:
+    return table(ctx, size_of(matrix, 1), size_of(matrix), lambda i, j: body_at(ctx, matrix, j, i))
+
+
+def matrix_power(ctx: Context, matrix: Atom, exponent: Value) -> Entry:
+    """For an integer exponent that is not negative."""
+    if found := _apply(ctx, matrix, lambda x: power(ctx, x, exponent)):
+        return found
+    other = transposed(ctx, matrix)
+    if other.key < matrix.key:
+        return lambda i, j: MATRIX_POWER(other.value, exponent, j, i)
+    return lambda i, j: MATRIX_POWER(matrix.value, exponent, i, j)
+
+
+def matrix_inverse(ctx: Context, matrix: Atom, shown: str) -> Entry:
+    n, entry = size_of(matrix), entries(ctx, matrix)
+    stuck = Stuck(f"could not prove that `{shown}` is invertible")
+
+    def reciprocal(x: Value) -> Value:
+        if not ctx.shows(~equal(x)):
+            raise stuck
+        return inverse(x)
+
+    if found := _apply(ctx, matrix, reciprocal):
+        return found
+    if vanishes(
+        paired(ctx, n, n, lambda i, j: over(ctx, n, lambda k: entry(i, k) * entry(j, k)) - delta(ctx, i, j))
+    ):
+        return lambda i, j: entry(j, i)
+    if not (is_symmetric(ctx, n, entry) and ctx.shows(definite(ctx, n, entry, strict=True))):
+        raise stuck
+    head = ctx.session.heads.setdefault(("inv", matrix), None)
+    if head is None and not matrix.free and not matrix.random:
+        head = ctx.session.heads["inv", matrix] = Tensor(ctx, f"inv({shown})", "pd", n, n)
+    result: Entry = head or (lambda i, j: INVERSE(matrix.value, i, j) + INVERSE(matrix.value, j, i))
+    i, j = ctx.index(n), ctx.index(n)
+    undone = over(ctx, n, lambda k: entry(i.value, k) * result(k, j.value)) - delta(ctx, i.value, j.value)
+    ctx.learn(Fact(equal(undone), "the definition of an inverse", (i, j)))
+    return result
+
+
+def largest(ctx: Context, matrix: Atom) -> Value:
+    """The largest eigenvalue of a symmetric matrix."""
+    n, entry = size_of(matrix), entries(ctx, matrix)
+    i, j = ctx.index(n), ctx.index(n)
+    general = entry(i.value, j.value)
+    for given in symmetric_in(general):
+        # A multiple of a given plus a multiple of the identity.
+        slope = Value({(): c for m, c in general if m == ((given(i.value, j.value).atoms[0], 1),)})
+        shift = general - slope * given(i.value, j.value)
+        level = substitute(ctx, shift, {j: i.value})
+        if given.sizes[0] == n and i not in level.free and shift == level * delta(ctx, i.value, j.value):
+            for side, end in ((slope, ONE), (-slope, n)):
+                if ctx.holds(at_least(side)):
+                    return slope * given.eigenvalues(end) + level
+    top = LARGEST(matrix.value)
+    trace = over(ctx, n, lambda k: entry(k, k))
+    source = "the definition of an extreme eigenvalue"
+    ctx.learn(Fact(at_least(top * delta(ctx, i.value, j.value), general), source, order=(i, j)))
+    ctx.learn(Fact(at_least(n * top, trace), "the mean eigenvalue lies between the extremes"))
+    if not matrix.free and not matrix.random:
+        vector = ctx.session.heads.setdefault(("top", matrix), Tensor(ctx, "w", "unit", n))
+        ctx.learn(Fact(equal(top, form(ctx, n, entry, vector)), source))
+    if ctx.shows(definite(ctx, n, lambda a, b: -entry(a, b), strict=False)):
+        ctx.learn(Fact(at_least(-top), "a semidefinite matrix has eigenvalues of one sign"))
+    elif ctx.shows(definite(ctx, n, entry, strict=False)):
+        ctx.learn(Fact(at_least(top) & at_least(trace, top), "the trace of a semidefinite matrix"))
+    return top
+
+
+def operator_norm(ctx: Context, matrix: Atom) -> Value:
+    entry, columns = entries(ctx, matrix), size_of(matrix, 1)
+    lone = matrix.args[0].lone
+    if lone and isinstance(lone.head, Tensor) and lone.head.type in ("psd", "pd", "projector"):
+        if {arg.lone for arg in lone.args} == set(matrix.bound) and size_of(
+            matrix
+        ) == columns == lone.head.sizes[0]:
+            return lone.head.eigenvalues(ONE)
+    gram = table(
+        ctx, columns, columns, lambda i, j: over(ctx, size_of(matrix), lambda k: entry(k, i) * entry(k, j))
+    )
+    top = largest(ctx, gram)
+    ctx.learn(Fact(at_least(top), "a Gram matrix is semidefinite"))
+    return root(ctx, top)

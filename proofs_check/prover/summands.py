@@ -1,0 +1,213 @@
+"""The summand rule: write the goal as a sum over one index plus a rest, and bound each summand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from proofs_check.prover.axioms import is_nonnegative, openings
+from proofs_check.prover.context import Context
+from proofs_check.prover.display import phrase
+from proofs_check.prover.facts import at_least, equal
+from proofs_check.prover.matching import places
+from proofs_check.prover.moves import Goal, Move, choose
+from proofs_check.prover.polynomials import inverse
+from proofs_check.prover.rewriting import substitute
+from proofs_check.prover.spectral import expanded, over
+from proofs_check.prover.sums import summed
+from proofs_check.prover.tensors import Tensor, symmetric_in
+from proofs_check.prover.values import (
+    ONE,
+    SUM,
+    ZERO,
+    Atom,
+    Monomial,
+    Value,
+    collect,
+    descendants,
+    split,
+    term,
+    total,
+)
+
+
+class Opening:
+    """Each term of a value as a sum over the index u, in every way that it is one."""
+
+    def __init__(self, ctx: Context, value: Value, size: Value) -> None:
+        self.ctx, self.value, self.u = (
+            ctx,
+            value,
+            ctx.remember(("summand", size, value.free), lambda: ctx.index(size)),
+        )
+        self.terms = collect(value, lambda a: a.head is SUM)
+        self.options = {monomial: list(dict.fromkeys(self._options(monomial))) for monomial in self.terms}
+
+    def _options(self, monomial: Monomial) -> Iterator[Value]:
+        for a, e in monomial:
+            for index, body in openings(self.ctx, a) if e > 0 else ():
+                if index.args == self.u.args:
+                    yield substitute(self.ctx, body, {index: self.u.value}) * term((*monomial, (a, -1)))
+
+    def moves(self, a: Atom) -> bool:
+        return self.u in a.free
+
+    def factors(self, option: Value) -> Monomial:
+        return split(next(iter(option.terms), ()), self.moves)[0]
+
+    def is_square(self, option: Value) -> bool:
+        factors = self.factors(option)
+        return all(e % 2 == 0 or is_nonnegative(self.ctx, a) for a, e in factors) and any(
+            e > 1 for _, e in factors
+        )
+
+    def is_coordinate(self, option: Value) -> bool:
+        """Whether the index is more than the inner index of a product, so that no change of basis removes it."""
+        degree = sum(
+            abs(e) * max(1, sum(arg.lone is self.u for arg in a.args)) for a, e in self.factors(option)
+        )
+        return degree > 2 and not any(self.is_spectral(option, m) for m in symmetric_in(option))
+
+    def is_spectral(self, option: Value, matrix: Tensor) -> bool:
+        return any(
+            a.head in (matrix.eigenvalues, matrix.eigenvectors) and a.args[-1].lone is self.u
+            for a in descendants(option)
+        )
+
+    def rotated(self, option: Value, matrix: Tensor) -> Iterator[Value]:
+        """An inner product or a trace is the same in the basis of eigenvectors."""
+        ctx, u, V = self.ctx, self.u, matrix.eigenvectors
+        if len(option) != 1:
+            return
+        ((monomial, c),) = option
+        moving, rest = split(monomial, self.moves)
+
+        def turned(a: Atom) -> Value:
+            return over(ctx, u.args[1], lambda i: substitute(ctx, a.value, {u: i}) * V(i, u.value))
+
+        if [e for _, e in moving] in ([2], [1, 1]):
+            yield turned(moving[0][0]) * turned(moving[-1][0]) * term(rest, c)
+        elif moving and all(e % 2 == 0 for _, e in moving):
+            half = term((a, e // 2) for a, e in moving)
+            yield over(ctx, u.args[1], lambda i: substitute(ctx, half, {u: i}) * V(i, u.value)) ** 2 * term(
+                rest, c
+            )
+
+    def grouped(self, options: dict[Monomial, list[Value]]) -> Iterator[tuple[Value, Value]]:
+        """Summands and rests. A product of sums is opened only if that helps to complete a square."""
+        options = {monomial: found for monomial, found in options.items() if found}
+        squares = {m: [o for o in found if self.is_square(o)] for m, found in options.items()}
+        if not options:
+            return
+        for end in (0, -1)[: 1 + any(len(found) > 1 for found in squares.values())]:
+            first = [found[end] for found in squares.values() if found][:1]
+            seeds = choose([found for found in squares.values() if found], self.moves, first)
+            chosen = dict(
+                zip(
+                    options,
+                    choose([squares[m] or options[m] for m in options], self.moves, seeds),
+                    strict=True,
+                )
+            )
+            simple = [m for m in chosen if sum(e for _, e in m if e > 0) == 1 or squares[m]]
+            known = {a for m in simple for a in chosen[m].atoms}
+            fitting = [
+                m for m in chosen if m in simple or known.issuperset(a for a, _ in self.factors(chosen[m]))
+            ]
+            for taken in (fitting, simple)[: 1 + (fitting != simple)]:
+                if taken:
+                    rest = total(term(m) * c for m, c in self.terms.items() if m not in taken)
+                    yield total(chosen[m] * self.terms[m] for m in taken), rest
+
+
+def _sizes(value: Value) -> list[Value]:
+    return list(dict.fromkeys(index.args[1] for a in value.atoms if a.head is SUM for index in a.bound))
+
+
+def summands(goal: Goal) -> Iterator[Move]:
+    ctx = goal.ctx
+    for size in _sizes(goal.value):
+        plain = Opening(ctx, goal.value, size)
+        coordinates = {m: [o for o in found if plain.is_coordinate(o)] for m, found in plain.options.items()}
+        partial_group = any(coordinates.values())
+        for summand, rest in plain.grouped(coordinates):
+            yield from _finish(goal, plain.u, summand, rest, "Summand: compare the sums entry by entry")
+        for matrix in symmetric_in(goal.value):
+            if matrix.sizes[0] == size and not partial_group:
+                yield from _spectral(goal, matrix)
+        wider = {m: coordinates[m] or found for m, found in plain.options.items()}
+        for summand, rest in plain.grouped(wider) if wider != coordinates else ():
+            yield from _finish(goal, plain.u, summand, rest, "Summand: compare the sums term by term")
+        for matrix in symmetric_in(goal.value):
+            if matrix.sizes[0] == size and partial_group:
+                yield from _spectral(goal, matrix)
+
+
+def _spectral(goal: Goal, matrix: Tensor) -> Iterator[Move]:
+    ctx = goal.ctx
+    opening = Opening(ctx, expanded(ctx, goal.value, [matrix]), matrix.sizes[0])
+    options = {
+        m: [o for o in found if opening.is_spectral(o, matrix)] for m, found in opening.options.items()
+    }
+    line = f"Spectral theorem: compare the sides along each eigenvector of {matrix.name}"
+    if not any(options.values()):
+        if opening.value != goal.value:
+            yield Move(lambda: f"{line}.", (Goal(ctx, opening.value, goal.strict),))
+        # With one eigenvector alone, the others complete it to a basis.
+        if matrix.eigenvectors not in goal.value.heads:
+            return
+    for monomial, found in opening.options.items():
+        if not options[monomial]:
+            options[monomial] = [
+                turned
+                for option in found
+                for turned in opening.rotated(option, matrix)
+                if all(matrix.eigenvectors is not a.head for a, _ in opening.factors(option))
+            ]
+    for summand, rest in opening.grouped(options):
+        yield from _finish(goal, opening.u, summand, rest, line)
+
+
+def _finish(goal: Goal, u: Atom, summand: Value, rest: Value, line: str) -> Iterator[Move]:
+    ctx, size = goal.ctx, u.args[1]
+    shares = [(summand, rest)]
+    for a in summand.atoms if rest else ():
+        # The squared entries of a unit vector add up to 1, so they can share out the rest.
+        if u in a.free and any((a, 2) in m for m, _ in summand) and summed(ctx, [u], a.value**2) == ONE:
+            units = {head for head in a.heads if isinstance(head, Tensor) and head.type == "unit"}
+            moved = Value({m: c for m, c in rest if all(units.isdisjoint(b.heads) for b, _ in m)})
+            shares.insert(0, (summand + moved * a.value**2, rest - moved))
+    filled = ctx.holds(at_least(size, 1))
+    if rest and filled:
+        shares.append((summand + rest * inverse(size), ZERO))
+    for each, left in shares:
+        for place in _exceptions(ctx, u, each, left):
+            others = ctx.index(size, ONE * 2) if place == ONE else ctx.index(size)
+            inner = ctx if place == ONE else ctx.assuming(~equal(others.value, place))
+            yield Move(
+                partial(
+                    lambda at: f"{line}, taking number {phrase(ctx, at)} with the remaining terms.", place
+                ),
+                (
+                    Goal(ctx, left + substitute(ctx, each, {u: place}), goal.strict),
+                    Goal(inner, substitute(inner, each, {u: others.value})),
+                ),
+            )
+        ending = "." if left else ", which leaves nothing over."
+        if left or not goal.strict:
+            yield Move(partial(str, line + ending), (Goal(ctx, left, goal.strict), Goal(ctx, each)))
+        if goal.strict and filled:
+            yield Move(partial(str, line + ending), (Goal(ctx, left), Goal(ctx, each, True)))
+
+
+def _exceptions(ctx: Context, u: Atom, summand: Value, rest: Value) -> list[Value]:
+    """The indices whose summands have an atom in common with the rest, other than the coefficients'."""
+    moving = [a for a in summand.atoms if u in a.free]
+    fixed = set(summand.atoms) if any(a.head is SUM for a in moving) else set()
+    found = []
+    for place in places(ctx, [*rest.atoms, *(a for a in summand.atoms if a not in moving)]):
+        if not place.random and ctx.within(place, u.args[1]):
+            images = {b for a in moving for b in substitute(ctx, a.value, {u: place}).atoms}
+            if (images & set(rest.atoms)) - fixed:
+                found.append(place)
+    return found[:3]
