@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from flint import arb, fmpq, fmpq_mat
@@ -36,9 +37,9 @@ def _to_scalar(function: Callable[..., Value]) -> Callable[..., Value]:
 
 class Evaluator:
     def __init__(self, claim: Claim) -> None:
-        self.claim = claim
+        self.claim = replace(claim, lets=dict(claim.lets))  # Running totals are added to these.
         self._codes: dict[tuple[Expr, bool], Code] = {}
-        self.traits = Traits(claim)
+        self.traits = Traits(self.claim)
         self._families: dict[tuple[str, bool], Callable[[Run, Indices], Value]] = {}
 
     def value(self, node: Expr, run: Run) -> Value:

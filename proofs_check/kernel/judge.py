@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from flint import ctx
@@ -12,17 +13,24 @@ from proofs_check.kernel.evaluator import Evaluator
 from proofs_check.kernel.failures import Budget, Failure, TooCostly, Undecided, Undefined
 from proofs_check.kernel.functions import size
 from proofs_check.kernel.instance import Instance, type_fault
-from proofs_check.kernel.numbers import Exact, Value, bits, cost, is_matrix
-from proofs_check.kernel.run import Run
-from proofs_check.kernel.tables import Axis, outcome_text, spread
+from proofs_check.kernel.numbers import LEAST_DIGITS, Exact, Value, bits, cost, is_matrix
+from proofs_check.kernel.run import Cut, Run
+from proofs_check.kernel.tables import Axis, NoShortcut, outcome_text, spread
 from proofs_check.language.model import Claim, Given
 from proofs_check.language.tree import Expr, conjuncts
 
 PRECISIONS = (128, 768)
 THOROUGH = (*PRECISIONS, 8192)
-# Balls that overlap count as equal only if they are at least this narrow.
-LEAST_DIGITS = 30
 EXACT = Exact()
+# Which outcome each draw takes, from its index: always the same, in rotation, or scattered.
+_PATHS: tuple[Callable[[int], int], ...] = (
+    lambda t: 0,
+    lambda t: -1,
+    lambda t: 1,
+    lambda t: t,
+    lambda t: t // 2,
+    lambda t: t * t * 7919 % 104729,
+)
 
 Status = Literal["holds", "fails", "undefined", "undecided", "costly", "inadmissible"]
 
@@ -77,7 +85,7 @@ class Kernel:
                     break
                 for place, earlier in enumerate(judgement.readings):
                     if _is_open(earlier):
-                        reading = self._read(relations[place], run)
+                        reading = self._read_within_reach(relations[place], run)
                         if reading.status != "costly" or earlier.status == "undecided":
                             judgement.readings[place] = reading
                 judgement.drew |= bool(run.axes)
@@ -112,6 +120,30 @@ class Kernel:
         values = [self.evaluator.value(side, run) for side in relation.args]
         axes = run.tables.union(values)
         return axes, list(zip(spread(values[0], axes), spread(values[1], axes), strict=True))
+
+    def _read_within_reach(self, relation: Expr, run: Run) -> Reading:
+        """Too many paths cannot all be seen to hold, but one of them may be seen to fail."""
+        if not self.evaluator.traits.is_random(relation):
+            return self._read(relation, run)
+        reserve = run.budget.left / 4
+        run.budget.left -= reserve
+        whole = self._read(relation, run)
+        run.budget.left += reserve
+        with suppress(NoShortcut):
+            for choose in _PATHS if whole.status == "costly" else ():
+                if (reading := self._read_path(relation, run, choose)).status in ("fails", "undefined"):
+                    return reading
+        return whole
+
+    def _read_path(self, relation: Expr, run: Run, choose: Callable[[int], int]) -> Reading:
+        picks: dict[Axis, int] = {}
+
+        def path(axis: Axis) -> int:
+            return picks.setdefault(axis, choose(sum(axis.source[1])) % len(axis.values))
+
+        reading: Reading = run.under(Cut(path=path), lambda: self._read(relation, run))
+        drawn = sorted(picks.items(), key=lambda pick: pick[0].source)
+        return replace(reading, drawn=[(axis.label, axis.values[k]) for axis, k in drawn])
 
     def _read(self, relation: Expr, run: Run) -> Reading:
         try:

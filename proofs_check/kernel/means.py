@@ -1,22 +1,23 @@
-"""`E`, `Var` and `Pr`: by summing over outcomes, or by moments where the paths are too many."""
+"""`E`, `Var` and `Pr`: by summing over outcomes, or by carrying a state where the paths are too many."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from proofs_check.kernel.failures import TooCostly
+from proofs_check.kernel.failures import Failure, TooCostly
 from proofs_check.kernel.numbers import UNITY, ZERO, Value
-from proofs_check.kernel.propagation import mean_by_moments
-from proofs_check.kernel.run import Run
-from proofs_check.kernel.tables import MAX_OUTCOMES, NotLinear, Table
+from proofs_check.kernel.propagation import Recurrences, mean_by_state
+from proofs_check.kernel.run import Cut, Run
+from proofs_check.kernel.tables import MAX_OUTCOMES, NoShortcut, Table
+from proofs_check.kernel.totals import with_running_totals
 from proofs_check.language.tree import Expr, number, scalar
 
 if TYPE_CHECKING:
     from proofs_check.kernel.evaluator import Code, Evaluator, Locals
 
-# Up to this many paths, visiting them is cheaper than carrying moments.
+# Up to this many paths, visiting them is cheaper than carrying a state.
 FEW_PATHS = 100
 
 
@@ -25,15 +26,9 @@ def compile_mean(evaluator: Evaluator, node: Expr) -> Code:
     if node.op == "Var":
         second, first = scalar("E", scalar("pow", body, number(2)), *known), scalar("E", body, *known)
         return evaluator.compile(scalar("sub", second, scalar("pow", first, number(2))))
-    inner = evaluator.compile(body)
-
-    def indicator(run: Run, local: Locals) -> Value:
-        return run.tables.lift(lambda truth: UNITY if truth else ZERO, [inner(run, local)], None)
-
-    value = indicator if node.op == "Pr" else inner
     if known:
-        return _conditional(evaluator, value, known)
-    code = (node.op == "E" and _by_linearity(evaluator, body)) or _total(evaluator, node, value)
+        return _conditional(evaluator, _averaged(evaluator, node), known)
+    code = (node.op == "E" and _by_linearity(evaluator, body)) or _total(evaluator, node)
     # A mean is a number whatever cut is in force around it.
     return lambda run, local: run.under(None, lambda: code(run, local)) if run.cut else code(run, local)
 
@@ -59,47 +54,52 @@ def _by_linearity(evaluator: Evaluator, body: Expr) -> Code | None:
     return None
 
 
-def _total(evaluator: Evaluator, node: Expr, value: Code) -> Code:
-    lets = [evaluator.claim.lets.get(name) for name in sorted(evaluator.claim.reach(node))]
-    recurrences = [let for let in lets if let and let.random and let.recursive]
-    bases = {
-        let.name: slot.offset
-        for let in recurrences
-        for case in let.cases
-        for slot in case.slots
-        if not slot.name
-    }
-    if node.op == "Pr" or not bases or any(len(let.cases[0].slots) > 1 for let in recurrences):
-        return lambda run, local: run.tables.mean(value(run, local))
-    floor = max(
-        slot.offset for let in recurrences for case in let.cases for slot in case.slots if not slot.name
+def _averaged(evaluator: Evaluator, node: Expr) -> Code:
+    """The body of an `E`, or the indicator of a `Pr`."""
+    body = evaluator.compile(node.args[0])
+    if node.op == "E":
+        return body
+    return lambda run, local: run.tables.lift(
+        lambda truth: UNITY if truth else ZERO, [body(run, local)], None
     )
 
+
+def _recurrences(evaluator: Evaluator, node: Expr) -> Recurrences | None:
+    lets = [evaluator.claim.lets.get(name) for name in sorted(evaluator.claim.reach(node))]
+    cases = [case for let in lets if let and let.random and let.recursive for case in let.cases]
+    bases = [case for case in cases if not case.slots[0].name]
+    if not bases or any(len(case.slots) > 1 for case in cases):
+        return None
+    names, floor = frozenset(case.name for case in bases), max(case.slots[0].offset for case in bases)
+    return Recurrences(names, floor, lambda run, name, time: evaluator.family(name)(run, (time,)))
+
+
+def _total(evaluator: Evaluator, node: Expr) -> Code:
+    plain = _averaged(evaluator, node)
+    rewritten = replace(node, args=(with_running_totals(node.args[0], evaluator.traits),))
+    recurrences = _recurrences(evaluator, rewritten)
+    if recurrences is None:
+        return lambda run, local: run.tables.mean(plain(run, local))
+    stepwise = _averaged(evaluator, rewritten)
+
     def code(run: Run, local: Locals) -> Value:
-        def within(limit: int, compute: Callable[[], Value]) -> Value:
-            outer, run.tables.limit = run.tables.limit, limit
+        outer = run.tables.limit
+        try:
+            run.tables.limit = FEW_PATHS
+            with suppress(TooCostly):
+                return run.tables.mean(plain(run, local))
+            run.tables.limit = MAX_OUTCOMES
             try:
-                return compute()
-            finally:
-                run.tables.limit = outer
-
-        def by_paths() -> Value:
-            return run.tables.mean(value(run, local))
-
-        def family(name: str, time: int) -> Value:
-            return evaluator.family(name)(run, (time,))
-
-        try:
-            return within(FEW_PATHS, by_paths)
-        except TooCostly:
-            pass
-        try:
-            return within(
-                MAX_OUTCOMES,
-                lambda: mean_by_moments(run, lambda: value(run, local), family, frozenset(bases), floor),
-            )
-        except NotLinear:
-            return within(MAX_OUTCOMES, by_paths)
+                for degree in (2, 0) if node.op == "E" else (0,):
+                    with suppress(NoShortcut):
+                        return mean_by_state(run, lambda: stepwise(run, local), recurrences, degree)
+            except Failure:
+                # One path without a value is enough to leave the mean without one.
+                with suppress(NoShortcut):
+                    run.under(Cut(path=lambda axis: 0), lambda: plain(run, local))
+            return run.tables.mean(plain(run, local))
+        finally:
+            run.tables.limit = outer
 
     return code
 
@@ -111,6 +111,8 @@ def _conditional(evaluator: Evaluator, value: Code, known: tuple[Expr, ...]) -> 
     ]
 
     def code(run: Run, local: Locals) -> Value:
+        if run.cut and run.cut.path:
+            raise NoShortcut
         body = value(run, local)
         seen = [part(run, local) for part in values]
         # A draw that neither the body nor another condition depends on tells nothing.

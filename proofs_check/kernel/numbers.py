@@ -1,6 +1,5 @@
 """Arithmetic that never rounds: values are rational while they can be, and balls after that."""
 
-from math import log10
 from typing import Any
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
@@ -13,6 +12,8 @@ Value = Any
 MAX_ENTRIES = 300_000
 # A rational with more bits than this goes on as a ball, which is still rigorous.
 MAX_BITS = 60_000
+# Balls that overlap count as equal only if they are at least this narrow.
+LEAST_DIGITS = 30
 ZERO, UNITY = fmpq(0), fmpq(1)
 _HOLDS = {"=": (0,), "!=": (-1, 1), "<=": (-1, 0), "<": (-1,), ">=": (0, 1), ">": (1,)}
 
@@ -72,9 +73,8 @@ def _agreement(difference: list[Scalar], sides: list[Scalar]) -> int:
     if not width.is_finite():
         return 0
     size = max(arb(entry).abs_lower() for entry in sides)
-    # Huge sides agree relatively; a zero side has no size to measure by.
-    ratio = width / size if size > 0 else width
-    return max(0, int(-float(ratio.log().mid()) * log10(2.718281828))) if ratio > 0 else 0
+    ratio = width / size if 0 < size < 1 else width
+    return int(-float(ratio.log_base(10).max(-(10**6)))) if 0 < ratio < 1 else 0
 
 
 class Exact:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from moments import laws
 from moments.errors import InvalidParameter
 from proofs_check.kernel.failures import Budget, Failure, TooCostly, Undefined
 from proofs_check.kernel.functions import column_of, place, size
 from proofs_check.kernel.instance import Instance, Spectral
-from proofs_check.kernel.numbers import Exact, Value, check_size, entries, is_matrix, matrix
+from proofs_check.kernel.numbers import LEAST_DIGITS, Exact, Value, check_size, entries, is_matrix, matrix
 from proofs_check.kernel.spectra import eigenpairs
 from proofs_check.kernel.tables import MAX_OUTCOMES, Axis, Table, Tables, about
 from proofs_check.language.model import Let
@@ -36,10 +36,11 @@ class Earlier(Exception):
 class Cut:
     """Up to `time`, these families are not unrolled: `tables` holds their state."""
 
-    families: frozenset[str]
-    floor: int
-    time: float
+    families: frozenset[str] = frozenset()
+    floor: int = 0
+    time: float = 0
     tables: dict[tuple[str, int], Table] = field(default_factory=dict)
+    path: Callable[[Axis], int] | None = None  # If set, each draw has just this one of its outcomes.
 
 
 @dataclass
@@ -76,6 +77,16 @@ _INTEGER_LAWS: dict[str, Callable[..., laws.Law[Any]]] = {
 @lru_cache(maxsize=256)
 def _small_listing(law: str, parameters: Indices) -> tuple[list[Value], list[Value]]:
     return _listing(_INTEGER_LAWS[law](*parameters))
+
+
+def _sign_of_probabilities(numbers: Exact, listed: list[Value]) -> Callable[[Value], int]:
+    """Each probability's sign must be certain. Irrational ones can only be seen to add up to nearly 1."""
+    for probability in listed:
+        numbers.probability_sign(probability)
+    nearly = fmpq(1, 10**LEAST_DIGITS)
+    return lambda x: (
+        0 if type(x) is arb and x.contains(0) and x.rad() < nearly else numbers.probability_sign(x)
+    )
 
 
 class Run:
@@ -128,7 +139,7 @@ class Run:
                 check_size(n := size(numbers, first), n)
                 built: laws.Law[Any] = laws.Bernoulli(n, p, sign=numbers.probability_sign)
             elif is_matrix(first):
-                built = laws.Index(entries(first), sign=numbers.probability_sign)
+                built = laws.Index(entries(first), sign=_sign_of_probabilities(numbers, entries(first)))
             else:
                 integers = tuple(numbers.integer(p, f"a parameter of {shown}") for p in parameters)
                 check_size(max(0, integers[0]), 1 if law == "index" else integers[0])
@@ -154,6 +165,8 @@ class Run:
         if len(axis.values) == 1:
             self.drew_certainty = True
             return axis.values[0]
+        if self.cut and self.cut.path:
+            return axis.values[self.cut.path(axis)]
         return Table((axis,), axis.values)
 
     def family(self, call: Call) -> Value:

@@ -12,12 +12,13 @@ from proofs_check.kernel.failures import Budget, Failure, TooCostly, Undecided
 from proofs_check.kernel.numbers import MAX_BITS, UNITY, Value, bits, cost, entries, times, to_ball
 
 MAX_OUTCOMES = 300_000
+STATE = -1  # The order of a propagated state among the axes: first.
 # From the operands' degrees in a propagated state, the result's; None if it is no polynomial.
 Degree = Callable[[list[int]], int | None]
 
 
-class NotLinear(Exception):
-    """Moments cannot stand in for the paths here."""
+class NoShortcut(Exception):
+    """Neither a propagated state nor a single path can stand in for all the paths here."""
 
 
 @dataclass(eq=False, slots=True)
@@ -130,7 +131,7 @@ class Tables:
         degrees = [operand.degree if type(operand) is Table else 0 for operand in operands]
         total = (degree(degrees) if degree else None) if any(degrees) else 0
         if total is None:
-            raise NotLinear
+            raise NoShortcut
         axes = self.union(operands)
         columns = [spread(operand, axes) for operand in operands]
         middle = [column[len(column) // 2] for column in columns]
@@ -169,7 +170,7 @@ class Tables:
         if type(value) is not Table:
             return value
         if any(axis.absorbs.intersection(value.axes) for axis in value.axes):
-            raise NotLinear
+            raise NoShortcut
         return self._average(value.values, weights(value.axes))
 
     def _average(self, values: list[Value], probabilities: list[Value]) -> Value:
@@ -185,8 +186,8 @@ class Tables:
     def conditional_mean(self, value: Value, known: Sequence[Value]) -> Value:
         """The mean over the outcomes at which every known value is the same."""
         known = [table for table in known if type(table) is Table]
-        if any(table.degree for table in [value, *known] if type(table) is Table):
-            raise NotLinear
+        if any(table.axes[0].order == STATE for table in [value, *known] if type(table) is Table):
+            raise NoShortcut
         if type(value) is not Table or not known:
             return self.lift(lambda mean, *_: mean, [self.mean(value), *known], None)
         seen, axes = self.union(known), self.union([value, *known])

@@ -36,6 +36,7 @@ class Campaign:
         self.near: list[Cell] = []
         self.descents: Counter[int] = Counter()
         self.remarks: list[str] = []
+        self.beyond_reach = ""  # Why an example of the author's could not be decided.
         self.starved = False  # Even the small sizes were too costly.
 
     def begin(self, remembered: Iterable[Example] = ()) -> None:
@@ -69,9 +70,12 @@ class Campaign:
 
     def _try_examples(self, remembered: Iterable[Example]) -> None:
         state = self.problem.rng.getstate()
-        for example in self.problem.claim.examples:
-            if self.ledger.open and (cause := try_example(example, self.proposer, self.ledger)):
-                self.remarks.append(f"an example was skipped: {cause}")
+        for count, example in enumerate(self.problem.claim.examples, 1):
+            if self.ledger.open and (reading := try_example(example, self.proposer, self.ledger)):
+                if reading.status == "costly":
+                    self.beyond_reach = f"example {count} is too large to decide: {reading.cause}"
+                else:
+                    self.remarks.append(f"example {count} was skipped: {reading.cause}")
         # On a copy, so that an earlier counterexample that no longer works changes nothing at all.
         for example in remembered:
             trial = Campaign(self.problem.claim, 1, 0)

@@ -5,6 +5,7 @@ from flint import fmpq, fmpq_mat
 from moments.instances import identity
 from proofs_check.kernel.failures import TooCostly
 from proofs_check.kernel.instance import Instance, Spectral
+from proofs_check.kernel.judge import Reading
 from proofs_check.kernel.numbers import Value, as_matrix, entries
 from proofs_check.language.model import Example, Given
 from proofs_check.language.printing import text
@@ -23,8 +24,8 @@ class _Unusable(Exception):
     pass
 
 
-def try_example(example: Example, proposer: Proposer, ledger: Ledger) -> str | None:
-    """Visit the example; if that cannot be done, say why."""
+def try_example(example: Example, proposer: Proposer, ledger: Ledger) -> Reading | None:
+    """Visit the example. If it is too costly or not admissible, the reading says why."""
     problem, values = proposer.problem, dict(example.values)
     pinned = {problem.claim.owners[name].name for name in values}
     whole = all(given.name in values for given in problem.claim.givens)
@@ -36,20 +37,21 @@ def try_example(example: Example, proposer: Proposer, ledger: Ledger) -> str | N
             for given in problem.others:
                 if given.name in pinned:
                     instance[given.name] = _pinned(given, values, instance, problem)
-        except (_Unusable, TooCostly) as fault:
+        except TooCostly as fault:
+            return Reading("costly", str(fault))
+        except _Unusable as fault:
             cause = str(fault)
             continue
         visit = ledger.visit(proposer.admitted(instance, pinned), 40 * problem.allowance)
-        if visit.judgement.admission.status in ("holds", "undefined") and not visit.costly:
-            cause = ""
-            continue
         judgement = visit.judgement
-        if cause:
-            broken = f"it breaks the hypothesis `{text(judgement.broken)}`" if judgement.broken else ""
-            cause = (judgement.readings[0] if visit.costly else judgement.admission).cause or broken
-        if visit.costly:
-            break
-    return cause or None
+        if dear := [reading for reading in judgement.readings if reading.status == "costly"]:
+            return dear[0] if cause else None
+        if judgement.admission.status in ("holds", "undefined"):
+            cause = ""
+        elif cause:
+            broken = text(judgement.broken) if judgement.broken else ""
+            cause = judgement.admission.cause or f"it breaks the hypothesis `{broken}`"
+    return Reading("inadmissible", cause) if cause else None
 
 
 def _size_conditions(problem: Problem, values: dict[str, Expr]) -> list[Expr]:

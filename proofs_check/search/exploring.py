@@ -118,6 +118,7 @@ class Explorer:
         else:
             instance = proposer.fresh(sizes, cautious=cell.last is None)
         instance = proposer.admitted(instance)
-        if proposer.edges and not generic and rng.random() < 0.3:
+        cheap = not any(given.sizes for given in self.problem.free)
+        if proposer.edges and not generic and rng.random() < (0.6 if cheap else 0.3):
             instance = proposer.admitted(proposer.on_an_edge(instance))
         return instance

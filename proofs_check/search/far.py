@@ -75,7 +75,7 @@ def _closest(explorer: Explorer, first: Cell) -> Cell | None:
 
 
 def pursue(explorer: Explorer, paths: list[list[Cell]], work: float) -> None:
-    """Where a gap was closing fast when the sizes got dear, follow it with a larger allowance."""
+    """Where a gap has closed markedly along a path, follow its closest call with a larger allowance."""
     problem = explorer.problem
     limit, usual = problem.spent + work, problem.allowance
     for path in paths:
@@ -83,15 +83,17 @@ def pursue(explorer: Explorer, paths: list[list[Cell]], work: float) -> None:
             seen = [(cell.best[place][0], k) for k, cell in enumerate(path) if place in cell.best]
             gap, k = min(seen, default=(0, 0))
             earlier = [other for other, j in seen if j <= k // 2]
-            if len(seen) < 3 or k < seen[-3][1] or not 1e-6 < gap < 0.8 * min(earlier, default=0):
+            if len(seen) < 3 or not 1e-6 < gap < 0.8 * min(earlier, default=0):
                 continue
-            step: tuple[float, Instance] | None = path[k].best[place]
-            stride = 1 if path[0].sizes.keys() & explorer.integers.sizes else 8
-            for ahead in path[k + stride :: stride]:
-                problem.allowance = limit - problem.spent
-                if step is None or problem.allowance <= 0:
-                    break
-                step = _follow(explorer, place, *step, ahead.sizes)
+            # Inside the path it is a bump, whose top lies on one side or the other.
+            stride = 1 if k < seen[-3][1] or path[0].sizes.keys() & explorer.integers.sizes else 8
+            for way in (path[k + stride :: stride], path[:k][::-1]):
+                step: tuple[float, Instance] | None = path[k].best[place]
+                for ahead in way:
+                    problem.allowance = limit - problem.spent
+                    if step is None or problem.allowance <= 0:
+                        break
+                    step = _follow(explorer, place, *step, ahead.sizes)
     problem.allowance = usual
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from itertools import takewhile
 
 from flint import fmpq, fmpq_mat
 
@@ -15,9 +16,10 @@ from proofs_check.search.coordinates import own_coordinates
 from proofs_check.search.integers import Sizes, as_instance
 from proofs_check.search.problem import Atom, Problem
 from proofs_check.search.solving import Solver
-from proofs_check.search.structured import RIGID, SPECTRAL, Structured, rescaled, simplest, spectral
+from proofs_check.search.structured import RIGID, Structured, rescaled, simplest, spectral
 
 _MAX_MOVES = 14
+_BY_EIGENVALUE = ("symmetric", "psd", "pd", "diagonal")
 LARGE = 16  # Past this size, long numbers make one instance cost as much as hundreds.
 
 
@@ -163,9 +165,41 @@ class Proposer:
     def on_an_edge(self, instance: Instance) -> Instance:
         if not self.edges:
             return instance
+        if self.rng.random() < 0.2 and (stretched := self._stretched(instance)):
+            return stretched
         run = self.problem.run(instance)
         atoms = list(self.problem.atoms(self.rng.choice(self.edges), run))
         return self._moved([self.rng.choice(atoms)], instance, run, (), edge=True) if atoms else instance
+
+    def _stretched(self, instance: Instance) -> Instance | None:
+        """One given, scaled up or down until a hypothesis of any form is about to break."""
+        scalable = [given for given in self.problem.free if given.type not in RIGID]
+        if not scalable:
+            return None
+        given, way = self.rng.choice(scalable), self.rng.choice((1, 1, -1))
+
+        def at(factor: fmpq) -> Instance:
+            return instance | {given.name: rescaled(instance[given.name], factor**way)}
+
+        inside, outside = fmpq(1), fmpq(2)
+        while self._progress(at(outside)) == len(self.problem.hypotheses):
+            inside, outside = outside, 4 * outside**2
+            if inside > 10**6:
+                return at(inside)
+        for _ in range(4):
+            middle = (
+                fmpq((inside * outside).floor().isqrt()) if outside > 9 * inside else (inside + outside) / 2
+            )
+            holds = self._progress(at(middle)) == len(self.problem.hypotheses)
+            inside, outside = (middle, outside) if holds else (inside, middle)
+        return at(inside)
+
+    def _progress(self, instance: Instance) -> int:
+        """How many hypotheses hold before the first that does not."""
+        run = self.problem.run(instance)
+        self.problem.spent += 20
+        truths = (self.problem.value(hypothesis, run) is True for hypothesis in self.problem.hypotheses)
+        return sum(takewhile(bool, truths))
 
     def admitted(self, instance: Instance, pinned: Collection[str] = ()) -> Instance:
         """The instance, moved towards the hypotheses. The kernel says whether it got there."""
@@ -235,7 +269,10 @@ class Proposer:
             ):
                 value = self.solver.project([*goals, *equalities], given, instance, loose)
             elif (
-                not flat and not goal.args[0].is_scalar and given.type in SPECTRAL[:3] and rng.random() < 0.75
+                not flat
+                and not goal.args[0].is_scalar
+                and given.type in _BY_EIGENVALUE
+                and rng.random() < 0.75
             ):
                 value = self.solver.by_eigenvalue(standing, given, instance)
             if value is None and given.type not in RIGID:
@@ -245,6 +282,8 @@ class Proposer:
         if edge:
             return instance
         self.values.aligned = rng.random() < 0.6
-        value = self.draw(given, instance)
+        # Where nothing can be solved for, the structured values are the only way in, so several are tried.
+        tries = 8 if goal.op == "=" and value is None and solve and rows < 7 else 1
+        drawn = [instance | {given.name: self.draw(given, instance)} for _ in range(tries)]
         self.values.aligned = False
-        return instance | {given.name: value}
+        return max(drawn, key=self._progress) if tries > 1 else drawn[0]

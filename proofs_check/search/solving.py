@@ -194,10 +194,11 @@ class Solver:
                 bounds.narrow(atom[0].op, a[0], b[0])
         return _in_order(given, value, at(self._within(bounds.low, bounds.high)))
 
-    def by_eigenvalue(self, atoms: Sequence[Atom], given: Given, instance: Instance) -> Spectral:
+    def by_eigenvalue(self, atoms: Sequence[Atom], given: Given, instance: Instance) -> Value:
         """New eigenvalues, each within the bounds that the matrix inequalities set along its eigenvector."""
         value, n = instance[given.name], self.problem.shapes(instance)[given.name][0]
         frame = value.vectors if isinstance(value, Spectral) else self.values.orthogonal(n, instance)
+        frame = identity(n) if given.type == "diagonal" else frame
         ordered = [atom for atom in atoms if atom[0].op[0] in "<>"]
         probes = (
             self._residuals(ordered, instance | {given.name: Spectral(frame, [fmpq(s)] * n)}) for s in (1, 2)
@@ -209,7 +210,9 @@ class Solver:
                 at_1, at_2 = (frame.transpose() * fmpq_mat(n, n, residual) * frame for residual in (a, b))
                 for i, bounds in enumerate(ranges):
                     bounds.narrow(relation.op, at_1[i, i], at_2[i, i])
-        return spectral(frame, [self._within(bounds.low, bounds.high) for bounds in ranges])
+        ends = self.rng.random() < 0.4 and all(r.low is not None and r.high is not None for r in ranges)
+        values = [self.rng.choice((r.low, r.high)) if ends else self._within(r.low, r.high) for r in ranges]
+        return diagonal(values) if given.type == "diagonal" else spectral(frame, values)
 
     def _within(self, low: fmpq | None, high: fmpq | None) -> fmpq:
         rng, values = self.rng, self.values

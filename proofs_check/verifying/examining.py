@@ -96,12 +96,14 @@ def _result(campaign: Campaign, record: Record, proof: Proof, empty: str) -> Ste
 
 def _too_little(campaign: Campaign, record: Record) -> str:
     """Why the decided instances mean nothing; empty if they do."""
+    if campaign.beyond_reach:
+        return campaign.beyond_reach
     few = record.decided < ENOUGH
     only = f"; only {record.decided} instance(s) were decided" if record.decided else ""
     if record.costly and (not record.decided or (campaign.starved and (few or not record.nontrivial))):
         causes = sorted(record.costly, key=lambda cause: ("outcomes" not in cause, -record.costly[cause]))
         return causes[0] + (only if few else "; only trivial instances were decided")
-    if record.undecided and few:
+    if record.undecided and (few or record.undecided > 10 * record.decided):
         return f"irrational values could not be told apart at {record.undecided:,} instance(s){only}"
     if few and not record.decided:
         return "no instance was decided"

@@ -7,6 +7,8 @@ from proofs_check.results import StepResult
 from proofs_check.verifying.outcome import Checked
 from proofs_check.verifying.wording import evidence_text, scope_text, step_text, tightness_text
 
+_STEPS_SHOWN = 4
+
 
 def printable(line: str) -> str:
     """A title must not be able to move the cursor or recolour the terminal."""
@@ -27,16 +29,21 @@ def details(checked: Checked, explain: bool = False) -> Iterator[str]:
     """The lines under the headline: what a reader must know, or with `explain`, all that is known."""
     finding, several = checked.finding, len(checked.finding.steps) > 1
     worst = next((place for place, step in enumerate(finding.steps) if step.verdict == finding.verdict), None)
+    shown = 0
     for place, (step, result) in enumerate(zip(checked.claim.steps, finding.steps, strict=True)):
         label = f"step {place + 1}" if several else "the claim"
         if explain or (place == worst and result.witness):
             where = step.relation.position
             yield f"{label} is {result.verdict} ({where.file}:{where.line}): {result.statement}"
             yield from (f"  {line}" for line in _step_lines(result, explain))
-        elif result.verdict != "proved" and (place == worst or (not checked.passed and result.witness)):
-            yield f"{label} is {result.verdict}: " * several + step_text(result)
+        elif result.verdict != "proved" and (result.witness or result.verdict == finding.verdict):
+            if (shown := shown + 1) > _STEPS_SHOWN:
+                continue
+            yield ": ".join(filter(None, [f"{label} is {result.verdict}" * several, step_text(result)]))
             if result.proof and result.proof.obstacle:
                 yield f"not proved: {result.proof.obstacle}"
+    if shown > _STEPS_SHOWN:
+        yield f"and {shown - _STEPS_SHOWN} more such steps; `--explain {checked.id}` shows every step"
     if scope := scope_text(finding):
         yield scope
     if several and (explain or worst is None):
@@ -51,7 +58,8 @@ def details(checked: Checked, explain: bool = False) -> Iterator[str]:
 
 def _step_lines(result: StepResult, explain: bool) -> Iterator[str]:
     if witness := result.witness:
-        yield witness.example
+        if witness.instance:
+            yield witness.example
         if witness.left:
             yield f"left:  {witness.left}"
             yield f"right: {witness.right}"
@@ -69,7 +77,7 @@ def _step_lines(result: StepResult, explain: bool) -> Iterator[str]:
             yield f"not proved: {result.proof.obstacle}"
     if tightness := result.tightness:
         yield f"tightness, as evidence only: {tightness_text(tightness)}"
-        if tightness.witness:
+        if tightness.witness and tightness.witness.instance:
             yield f"  {tightness.witness.example}"
 
 

@@ -13,7 +13,9 @@ from proofs_check.language.model import Claim, Given
 from proofs_check.language.tree import Expr
 from proofs_check.results import Witness
 
-_MAX_EXACT = 600  # Characters. Longer values are shown rounded, and marked as such.
+_MAX_EXACT = (
+    600  # Characters, or a tenth of that for a scalar. Longer values are shown rounded, and marked as such.
+)
 
 
 def literal(value: Value) -> str:
@@ -31,7 +33,9 @@ def _rounded(value: Value, digits: int = 12) -> str:
 
 
 def shown(value: Value) -> str:
-    if type(value) in (fmpq, fmpq_mat) and len(exact := literal(value)) <= _MAX_EXACT:
+    if type(value) in (fmpq, fmpq_mat) and len(exact := literal(value)) <= _MAX_EXACT / (
+        1 if is_matrix(value) else 10
+    ):
         return exact
     if len(entries(value)) > 144:
         return f"a {value.nrows()} x {value.ncols()} matrix"
@@ -105,7 +109,9 @@ def _note(relation: Expr, reading: Reading) -> str:
                 )
             except (Failure, TooCostly):
                 notes.append(f"{name} is not positive semidefinite")
-    if reading.drawn:
+    if len(reading.drawn) > 3 and len({str(value) for _, value in reading.drawn}) == 1:
+        notes.append(f"on the outcome where every draw is {_drawn(reading.drawn[0][1])}")
+    elif reading.drawn:
         notes.append(
             "on the outcome " + ", ".join(f"{label} = {_drawn(value)}" for label, value in reading.drawn)
         )

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from proofs_check.errors import Contradiction
 from proofs_check.language.model import Claim, Example
 from proofs_check.language.printing import text
 from proofs_check.results import Finding, StepResult
@@ -68,6 +69,10 @@ class Workers:
             reason = f"stopped at the time limit of {self._seconds(claim):g} s"
         except (MemoryError, ProcessExpired):
             reason = f"its process ended, most likely at the memory limit of {self.limits.megabytes} MB"
+        except Contradiction:
+            raise
+        except Exception as fault:
+            reason = f"a fault in the checker stopped this claim: {fault!r}"
         relations = [*(step.relation for step in claim.steps), claim.ends]
         *steps, ends = (StepResult(text(relation), "unchecked", reason) for relation in relations)
         return Finding("unchecked", tuple(steps), ends, transient=True)

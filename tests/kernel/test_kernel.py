@@ -111,6 +111,8 @@ def test_what_has_no_value(chain, lets, cause):
         ("Pr[sqrt(2)*sqrt(2) <= 2] = 1", "undecided"),
         ("P[1] <= I", "holds"),
         ("P[1][1,1] = 1", "fails"),
+        ("exp(exp(1000)) >= exp(exp(1000))", "undecided"),
+        ("exp(10^5)*x*x' - I >= 0", "undecided"),
         ("2^(10^9) > 3^(10^8)", "holds"),
         ("sum(i for i in 1..10^12) > 0", "costly"),
         ("tr(I(10^6)) > 0", "costly"),
@@ -153,6 +155,15 @@ PAIR = "let y[0] = x\nlet z[0] = x\nlet g[t] = P[t]*y[t-1]\nlet y[t] = g[t] + z[
         (MOMENTUM, "E[norm(y[T])^2]", True),
         (PAIR, "E[y[T]'*z[T]]", True),
         ("let Z[0] = I\nlet Z[t] = (A - P[t]*N)*Z[t-1]", "E[Z[T]'*Z[T]]", True),
+        # Running totals join the state; equal states are merged where the mean is no polynomial.
+        ("", "E[sum(tr(S[s]*A) for s in 2..T)^2]", True),
+        ("", "E[prod(I + P[s]*A/9 for s in 1..T)]", True),
+        (
+            LINEAR + "let mean[t] = sum(y[s] for s in 0..t)/(t + 1)\nlet last = mean[T]",
+            "E[last'*P[T+1]*last]",
+            None,
+        ),
+        ("let y[0] = 0\nlet y[t] = max(0, y[t-1] + tr(S[t]))", "E[abs(y[T] - r[1])] + Pr[y[T] = 2]", True),
         # Moments must not be carried through these: a draw is used again, or the step is not linear.
         (LINEAR, "E[y[T]'*P[2]*y[T]]", False),
         ("let y[0] = x\nlet y[t] = (A + P[t]*N*P[t-2])*y[t-1]", "E[y[T]'*y[T]]", False),
@@ -169,7 +180,22 @@ def test_carried_moments_equal_the_sum_over_paths(monkeypatch, lets, mean, far):
         values.append(read(f"{mean} != 0", f"let T = 4\n{lets}").sides[0][0])
     assert values[0] == values[1]
     monkeypatch.undo()
-    assert read(f"{mean} != 0", f"let T = 25\n{lets}", work=1e6).status == ("holds" if far else "costly")
+    if far is not None:
+        reading = read(f"{mean} != 0", f"let T = 25\n{lets}", work=1e6 if far else 5e4)
+        assert reading.status == ("holds" if far else "costly")
+
+
+def test_one_path_refutes_where_all_paths_are_too_many():
+    walk = "let y[0] = 0\nlet y[t] = y[t-1] + S[t][1,1]\n"
+    assert read("y[60] <= 59", walk, work=1e5).status == "fails"
+    assert read("y[60] <= 60", walk, work=1e5).status == "costly"
+    assert read("E[y[60] | S[1..59]] <= 59", walk, work=1e5).status == "costly"
+    assert read("E[y[40]] = 0", "let y[0] = 0\nlet y[t] = y[t-1] + S[t][1,1]/(t - 37)").status == "undefined"
+
+
+def test_irrational_probabilities():
+    assert read("E[k] = 3/2", "random k ~ index([1, exp(1)]/(1 + exp(1)))").status == "fails"
+    assert read("E[k] = 3/2", "random k ~ index([1, exp(1)]/(1 + exp(1) + 1e-50))").status != "holds"
 
 
 @pytest.mark.parametrize("case", GOLDEN, ids=lambda case: case["name"])
