@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -37,6 +38,11 @@ class Note(NamedTuple):
     text: str
     lines: tuple[str, ...] = ()
     code: str = ""
+
+
+def quoted(sentence: str) -> list[str]:
+    """The checker's sentences quote claims in backticks. Every second part is such a quotation."""
+    return re.split("`([^`]+)`", sentence)
 
 
 class Link(NamedTuple):

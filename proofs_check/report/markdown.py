@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from proofs_check.report.blocks import Block, Fold, Formula, Heading, Table
 from proofs_check.report.building import Report
-from proofs_check.report.cards import MEANINGS, Card, Counterexample, Link, Note, make_cards
+from proofs_check.report.cards import MEANINGS, Card, Counterexample, Link, Note, make_cards, quoted
 from proofs_check.report.findings import Item, by_prominence, findings
 from proofs_check.report.sections import sections
 from proofs_check.verifying.terminal import printable
@@ -15,6 +15,11 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|$&#~@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)]
 
 def _text(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(text).strip())
+
+
+def _sentence(sentence: str) -> str:
+    parts = enumerate(quoted(printable(sentence).strip()))
+    return "".join(f"`{part}`" if place % 2 else _MARKUP.sub(r"\\\g<0>", part) for place, part in parts)
 
 
 def _code(code: str, language: str = "text") -> str:
@@ -45,9 +50,9 @@ def _items(items: list[Item]) -> str:
 
 def _notes(notes: Iterable[Note]) -> Iterator[str]:
     for note in notes:
-        yield f"*{_text(note.label)}:* {_text(note.text)}"
-        if note.lines or note.code:
-            yield _code("\n".join(note.lines) or note.code)
+        yield f"*{_text(note.label)}:* {_sentence(note.text)}"
+        yield "\n".join(f"{place}. {_sentence(line)}" for place, line in enumerate(note.lines, 1))
+        yield note.code and _code(note.code)
 
 
 def _statement(card: Card) -> Iterator[str]:
@@ -64,7 +69,7 @@ def _counterexample(found: Counterexample) -> Iterator[str]:
     yield _code(found.witness.example)
     if said := [f"- {name}: {_text(side)}" for name, _, side in found.sides]:
         yield "\n".join(said)
-    yield _text(found.witness.note)
+    yield _sentence(found.witness.note)
     if correction := found.correction:
         yield _table(["term", "coefficient on the left", "on the right"], correction.differences)
         yield "It would be true with this right side:"

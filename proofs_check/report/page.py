@@ -14,7 +14,7 @@ from moments.numbers import Progress
 from proofs_check.report import graph
 from proofs_check.report.blocks import Plot
 from proofs_check.report.building import Report
-from proofs_check.report.cards import MEANINGS, make_cards
+from proofs_check.report.cards import MEANINGS, make_cards, quoted
 from proofs_check.report.findings import by_prominence, findings
 from proofs_check.report.mathml import compared, mathml
 from proofs_check.report.sections import sections
@@ -66,6 +66,7 @@ def page(report: Report, progress: Progress) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"math": mathml, "tone": _tone, "kind": lambda block: type(block).__name__}
+    environment.filters["quoted"] = quoted
     environment.globals |= {"signs": _SIGNS, "compared": compared, "pictures": pictures, "zip": zip}
     script, style = ((_TEMPLATES / name).read_text("utf-8") for name in ("report.js", "report.css"))
     others = (card for card in cards if not card.is_wrong)

@@ -141,7 +141,8 @@ def test_folds_hold_proofs_hypotheses_and_notation(visit, derivation):
     page = visit(derivation)
     page.check("#filters [type=checkbox]")
     lines = derivation.verification["repaired"].finding.steps[0].proof.lines
-    assert lines and page.locator("#claim-repaired .proof li").all_inner_texts() == list(lines)
+    listed = page.locator("#claim-repaired .proof li").all_inner_texts()
+    assert lines and listed == [line.replace("`", "") for line in lines]
     assert derivation.verification["generous"].finding.needed["a >= 1"] in page.inner_text("#claim-generous")
     page.click("#claim-repaired .uses summary")
     page.wait_for_selector("#claim-repaired .uses math")
@@ -164,9 +165,9 @@ def test_markup_stays_text(visit, derivation, markup):
         "#claim-markup h4",
         "#reproduce pre",
         ".reading pre",
-        "#claim-transcendental .proof li",
     ):
         assert page.text_content(selector) == markup
+    assert page.text_content("#claim-transcendental .proof li") == markup.replace("`", "")
     assert markup in page.title() and markup in page.inner_text(".remark")
     assert page.locator("script").count() == 1 and page.locator("img").count() == 0
     assert page.evaluate("window.hit") is None
