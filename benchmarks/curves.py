@@ -64,5 +64,3 @@ def run() -> Iterator[Row]:
         peak_mb=peak,
         target_mb=500,
     )
-    seconds, peak = command("bounds", "--n", 3000, "--steps", 10, "--trials", 0)
-    yield Row("`bounds --n 3000 --steps 10 --trials 0`", seconds, peak_mb=peak, target_mb=4000)

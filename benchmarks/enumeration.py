@@ -58,8 +58,6 @@ def run() -> Iterator[Row]:
     )
     seconds, peak = command("enumerate", "--n", 30, "--erased", 15)
     yield Row("`enumerate --n 30 --erased 15`", seconds, target_seconds=60, peak_mb=peak, target_mb=1000)
-    seconds, peak = command("enumerate", "--n", 10, "--erased", 4, "--symbolic")
-    yield Row("`enumerate --n 10 --erased 4 --symbolic`", seconds, peak_mb=peak)
 
     V, start, level = orthogonal(4, [[1, 2, 1, 1], [2, -1, 3, 1]]), [4, 2, 2, 1], Fraction(1, 30)
     A, v = with_spectrum(V, [1, fmpq(3, 4), fmpq(1, 2), fmpq(1, 4)]), V.transpose().tolist()[0]

@@ -40,7 +40,7 @@ def run() -> Iterator[Row]:
         slow = timed(loop, 3) * trials / sample
         remark = f"baseline scaled from {sample:,} trials"
         if n == 1000:  # No batching can beat its own matrix products.
-            rows, L = np.ones((min(trials, 500), n), np.float32), chosen.matrix.astype(np.float32)
+            rows, L = np.ones((min(trials, 250), n), np.float32), chosen.matrix.astype(np.float32)
             products = timed(partial(np.matmul, rows, L), 10) * steps * trials / len(rows)
             remark += f"; the float32 products alone would give {slow / products:.1f}×"
         yield Row(

@@ -71,7 +71,6 @@ def erasures(
 
 
 def run() -> Iterator[Row]:
-    # First, since a child's peak memory starts from that of this process.
     for noise in "goe", "goe --dense", "rademacher":
         line = f"simulate spiked --n 5000 --steps 60 --trials 4 --noise {noise}"
         seconds, peak = command(*line.split())

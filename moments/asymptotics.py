@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from moments.eigenbasis import Floats, Operator
+from moments.arrays import Floats
+from moments.eigenbasis import Operator
 from moments.numbers import Progress, quiet
 
 LIMIT_TOLERANCE = 1e-13

@@ -11,6 +11,7 @@ from flint import arb, fmpq
 from moments.errors import InvalidParameter
 from moments.masks import Mask
 from moments.numbers import Number, at_most, middle, powers, rational
+from moments.parameters import typed
 from moments.problem import Facts
 
 Flag = Literal["tight", "between", "loose", "violated"]
@@ -18,13 +19,20 @@ Flag = Literal["tight", "between", "loose", "violated"]
 TIGHT, LOOSE = fmpq(11, 10), fmpq(2)
 
 
+def check(facts: Facts, mask: Mask) -> None:
+    typed("facts", facts, Facts)
+    typed("mask", mask, Mask)
+
+
 def contraction(facts: Facts, mask: Mask) -> Number:
     """Δ̃² of (13)."""
+    check(facts, mask)
     return 1 - mask.gamma + mask.gamma * facts.delta_sq if mask.gamma else fmpq(1)
 
 
 def kappa(facts: Facts, mask: Mask) -> Number:
     """κ = w·v_*²/γ, which is m·v_*²/(n - 1) for a subset."""
+    check(facts, mask)
     return mask.ratio * facts.peak(mask.width) if mask.ratio else fmpq(0)
 
 
@@ -37,6 +45,7 @@ def lemma1(facts: Facts, mask: Mask, steps: int) -> list[Number]:
 
 def variance_bound(facts: Facts, mask: Mask) -> Number | None:
     """The right side of (39), or None without an eigengap."""
+    check(facts, mask)
     return kappa(facts, mask) * facts.rest / (1 - facts.delta_sq) if facts.has_gap else None
 
 
@@ -60,11 +69,12 @@ def confidence(delta: object, c: object) -> tuple[fmpq, fmpq]:
 
 def tangent(facts: Facts) -> Number | None:
     """tan²θ₀, or None if the start may be orthogonal to v₁."""
-    return facts.rest / facts.overlap if facts.overlap > 0 else None
+    return facts.rest / facts.overlap if typed("facts", facts, Facts).overlap > 0 else None
 
 
 def start_limit(facts: Facts, mask: Mask, delta: fmpq, c: fmpq) -> Number | None:
     """The right side of (11); None stands for +∞, when nothing is erased."""
+    check(facts, mask)
     if mask.gamma == 1:
         return None
     return (1 - facts.delta_sq) * delta * (1 - c) ** 2 / kappa(facts, mask)

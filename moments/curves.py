@@ -11,14 +11,14 @@ from functools import cached_property
 
 import numpy as np
 
+from moments.arrays import EPSILON, Floats
 from moments.asymptotics import LIMIT_TOLERANCE, Rate, true_rate, variance_limit
-from moments.eigenbasis import EPSILON, Eigenbasis, Floats, Operator
+from moments.eigenbasis import Eigenbasis, Operator
 from moments.errors import TooLarge
-from moments.laws import whole
 from moments.masks import Erasures, mask_of
-from moments.numbers import Progress, from_log, quiet
+from moments.numbers import MOST_STEPS, Progress, from_log, quiet
+from moments.parameters import typed, whole
 from moments.problem import Moments
-from moments.recursion import MOST_STEPS
 
 TOLERANCE = 1e-9
 
@@ -64,7 +64,7 @@ class Curves:
 
     def __init__(self, basis: Eigenbasis, law: Erasures, progress: Progress = quiet) -> None:
         self.basis, self.law, self.progress = basis, law, progress
-        self.operator = Operator(basis, mask_of(law, basis.n))
+        self.operator = Operator(basis, mask_of(law, typed("basis", basis, Eigenbasis).n))
 
     @cached_property
     def rate(self) -> Rate:

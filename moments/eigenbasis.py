@@ -14,69 +14,33 @@ from typing import Any
 
 import numpy as np
 from flint import arb, fmpq
-from numpy.typing import NDArray
 from scipy.linalg import blas
 
-from moments.errors import InvalidParameter, TooLarge
+from moments.arrays import EPSILON, Floats, direction, near_one, noise, real_array, side, symmetrised
+from moments.errors import InvalidParameter
 from moments.masks import Mask
 from moments.numbers import square
+from moments.parameters import fits
 from moments.problem import Facts
-
-Floats = NDArray[np.float64]
-
-EPSILON = 2.0**-52
-MOST_BYTES = 4e9
 
 
 def check_size(n: int) -> None:
     """Refuse, before anything is allocated, a size whose working arrays do not fit."""
-    if (need := 8 * 20 * n**2) > MOST_BYTES:
-        raise TooLarge(
-            f"exact curves at n = {n:,} would need about {need / 1e9:,.1f} GB, and the limit is "
-            f"{MOST_BYTES / 1e9:g} GB (n = 5,000); use a smaller matrix, or sample this one with "
-            "`proofs-check simulate erasures`"
-        )
-
-
-def real_array(name: str, values: Any) -> Floats:
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind in "biufO" and np.isfinite(array := np.asarray(array, dtype=float)).all():
-            return array
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise InvalidParameter(f"{name} must be an array of finite real numbers")
-
-
-def square_array(matrix: Any) -> Floats:
-    A = real_array("the matrix", matrix)
-    if A.ndim != 2 or A.shape[0] != A.shape[1] or len(A) < 2:
-        raise InvalidParameter(f"the matrix has shape {A.shape}; it must be square, with n ≥ 2")
-    return A
-
-
-def _near_one(array: Floats) -> tuple[Floats, int]:
-    """The array over a power of 2, with that exponent, so that squares stay in range."""
-    exponent = math.frexp(np.abs(array).max())[1]
-    return np.ldexp(array, -exponent), exponent
+    advice = "use a matrix with n ≤ 5,000, or sample this one with `proofs-check simulate erasures`"
+    fits(f"exact curves at n = {n:,}", 8 * 20 * n**2, advice)
 
 
 class Eigenbasis:
     """`problem.Problem` in floats. Eigenvalues that rounding cannot tell from λ₁ count as equal to it."""
 
     def __init__(self, matrix: Any, start: Any) -> None:
-        A, x = square_array(matrix), real_array("the start", start)
-        self.n = n = len(A)
+        A = real_array("the matrix", matrix)
+        self.n = n = side(A.shape)
         check_size(n)
-        if x.shape not in ((n,), (n, 1)):
-            raise InvalidParameter(f"the start must be a vector of {n} numbers, to match the matrix")
-        if not A.any() or not x.any():
-            raise InvalidParameter("neither the matrix nor the start may be all zeros")
-        self.noise = (4 + math.sqrt(n)) * EPSILON  # The backward error of eigh, and of one product.
-        (A, self.exponent), (x, _) = _near_one(A), _near_one(x.ravel())
-        if np.abs(A - A.T).max() > self.noise:
-            raise InvalidParameter("the matrix is not symmetric; pass (A + Aᵀ)/2 if that is what you mean")
-        self.matrix, self.start = (A + A.T) / 2, x / np.linalg.norm(x)
+        if not A.any():
+            raise InvalidParameter("the matrix is all zeros, so it has no direction to find")
+        self.noise, self.start = noise(n), direction("the start", start, n)
+        self.matrix, self.exponent = near_one(symmetrised(A)[0])
         values, V = np.linalg.eigh(self.matrix)
         self.top = values[0] if -values[0] > values[-1] * (1 + 8 * self.noise) else values[-1]
         ratios = values / self.top

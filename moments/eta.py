@@ -8,9 +8,13 @@ import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
-from moments.laws import whole
 from moments.masks import omegas
-from moments.numbers import Number, largest, powers, square
+from moments.numbers import MOST_STEPS, Number, largest, powers, rational, square
+from moments.parameters import several, whole
+
+
+def _ratios(given: Sequence[Number]) -> list[Number]:
+    return [r if isinstance(r, arb) else rational(r, "each ratio") for r in several("ratios", given, object)]
 
 
 def coefficients(ratios: Sequence[Number], m: int) -> list[Number]:
@@ -18,6 +22,7 @@ def coefficients(ratios: Sequence[Number], m: int) -> list[Number]:
 
     The form (p + γΔ)² - ω₁(1 - Δ)²/n would lose digits at m = n - 1, so it is ω₂ + 2ω₁Δ + (γ - ω₁)Δ².
     """
+    ratios = _ratios(ratios)
     omega = omegas(len(ratios), m)
     return [omega.two + 2 * omega.one * r + (omega.zero + omega.two) * square(r) for r in ratios]
 
@@ -27,7 +32,7 @@ def _rows(
 ) -> Iterator[tuple[NDArray[Any], Number, int]]:
     """(η₂…ηₙ, their maximum, e) for t = 0..steps. Floats are in units of 2ᵉ, lest they underflow."""
     row, exponent, floats = first, 0, first.dtype == float
-    for t in range(whole("steps", steps) + 1):
+    for t in range(whole("steps", steps, 0, MOST_STEPS) + 1):
         top = row.max() if floats else largest(row)
         yield row, top, exponent
         row = kept * row + fed * (top if t else star)
@@ -37,6 +42,7 @@ def _rows(
 
 
 def _parts(ratios: Sequence[Number], m: int) -> list[list[Number]]:
+    ratios = _ratios(ratios)
     first = [square(1 - ratio) for ratio in ratios[1:]]
     one = omegas(len(ratios), m).one
     return [coefficients(ratios, m)[1:], [one * value for value in first], first]
@@ -88,7 +94,7 @@ def float_summary(
 
 def lemma6(n: int, m: int, delta_sq: Number) -> Number | None:
     """The right side of (47), or None where it has no value: at m = n, or without an eigengap."""
-    survive = 1 - omegas(n, m).linear
+    survive, (delta_sq,) = 1 - omegas(n, m).linear, _ratios([delta_sq])
     return 1 / (survive * (1 - delta_sq)) if survive and delta_sq < 1 else None
 
 
@@ -98,7 +104,8 @@ def lemma7(ratios: Sequence[Number], m: int, steps: int, *, printed: bool = Fals
     Repaired, the sum has ω₁(1 - Δ_i)² and its maximum is Δ̃², as Lemma 6 needs. As `printed` it has
     ω₁(1 - Δ_i²), which is true but weaker.
     """
+    ratios = _ratios(ratios)
     one = omegas(len(ratios), m).one
     terms = (one * (1 - square(r) if printed else square(1 - r)) for r in ratios[1:])
     base = largest(c + term for c, term in zip(coefficients(ratios, m)[1:], terms, strict=True))
-    return powers(base, whole("steps", steps))
+    return powers(base, steps)

@@ -12,12 +12,14 @@ from fractions import Fraction
 from itertools import combinations, permutations, product
 from math import comb, factorial, perm, prod
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeGuard, TypeVar
 
 from flint import fmpq, fmpq_mat, fmpz
 
 from moments.errors import InvalidParameter, TooLarge
 from moments.instances import diagonal
+from moments.parameters import fits
+from moments.parameters import whole as whole
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -40,24 +42,16 @@ def exact_sign(number: Any) -> int:
     raise InvalidParameter(f"the sign of {number} is not known; give a finite number")
 
 
-def whole(name: str, value: object, least: int = 0, most: int | None = None) -> int:
-    """`value` as an int, refused unless it is an integer within the range."""
-    if isinstance(value, fmpq | Fraction) and value.denominator == 1:
-        value = value.numerator
-    if isinstance(value, Integral | fmpz) and not isinstance(value, bool):
-        number = int(value)
-        if least <= number and (most is None or number <= most):
-            return number
-    span = f"of at least {least}" if most is None else f"from {least} to {most}"
-    raise InvalidParameter(f"{name} must be an integer {span}, not {value!r}")
+def _is_list(value: object) -> TypeGuard[Iterable[Any]]:
+    return isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) == 1
 
 
 def _probability(p: Any, sign: Sign) -> Any:
     if isinstance(p, Fraction | Integral | fmpz):
         p = fmpq(int(p.numerator), int(p.denominator))
     try:
-        valid = sign(p) >= 0 and sign(1 - p) >= 0
-    except TypeError:
+        valid = not getattr(p, "ndim", 0) and sign(p) >= 0 and sign(1 - p) >= 0
+    except (TypeError, ValueError):
         valid = False
     if not valid:
         raise InvalidParameter(f"a probability must be a number from 0 to 1, not {p!r}")
@@ -151,7 +145,8 @@ class Bernoulli(DiagonalLaw):
 
     def __init__(self, n: int, p: Any, *, sign: Sign = exact_sign) -> None:
         self.n = whole("the size n", n, 1)
-        listed = isinstance(p, Iterable) and not isinstance(p, str)
+        fits("the probabilities", 16 * self.n, "lower n")
+        listed = _is_list(p)
         given = [_probability(q, sign) for q in (p if listed else [p])]
         if listed and len(given) != self.n:
             raise InvalidParameter(f"{len(given)} probabilities were given for {n} rows; give one or {n}")
@@ -242,7 +237,7 @@ class Index(Law[int]):
     def __init__(self, n: int | Iterable[Any], *, sign: Sign = exact_sign) -> None:
         self.p: tuple[Any, ...] | None = None
         self._support: range | list[int]
-        if not isinstance(n, Iterable):
+        if not _is_list(n):
             self.n = whole("the size n", n, 1)
             self._support = range(1, self.n + 1)
             return
@@ -276,9 +271,9 @@ def mean(function: Callable[..., Any], *laws: Law[Any], limit: int = MOST_OUTCOM
     >>> mean(lambda P: P, Subset(2, 1)).entries()
     [1/2, 0, 0, 1/2]
     """
-    if not laws or not all(isinstance(law, Law) for law in laws):
+    if not callable(function) or not laws or not all(isinstance(law, Law) for law in laws):
         raise InvalidParameter("give the function, then one law for each of its arguments")
-    if prod(law.count for law in laws) > limit:
+    if prod(law.count for law in laws) > whole("limit", limit):
         raise TooLarge(f"the mean has more than {limit:,} outcomes; use smaller laws or raise `limit`")
 
     def given(drawn: tuple[Any, ...]) -> Any:

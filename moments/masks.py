@@ -5,8 +5,9 @@ from typing import NamedTuple
 from flint import fmpq
 
 from moments.errors import InvalidParameter
-from moments.laws import Bernoulli, Blocks, whole
+from moments.laws import Bernoulli, Blocks
 from moments.numbers import rational
+from moments.parameters import whole
 
 Erasures = Blocks | Bernoulli  # A Subset is Blocks of width 1.
 
@@ -49,7 +50,7 @@ def mask_of(law: Erasures, n: int) -> Mask:
     """The moments of `law`, which must erase the rows of an n×n matrix."""
     if not isinstance(law, Erasures):
         raise InvalidParameter(f"erasures must be a Subset, Blocks or Bernoulli law, not {law!r}")
-    if law.n != n:
+    if law.n != whole("the size n", n):
         raise InvalidParameter(f"the law erases among {law.n} rows, but the matrix has {n}")
     if isinstance(law, Bernoulli):
         if len(set(law.p)) > 1:

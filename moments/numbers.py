@@ -15,11 +15,15 @@ from typing import Any, TypeAlias
 
 from flint import arb, fmpq, fmpq_mat, fmpz
 
-from moments.errors import InvalidParameter
+from moments.errors import InvalidParameter, TooLarge
+from moments.parameters import whole
 
 Number: TypeAlias = Any  # fmpq or arb
 Matrix: TypeAlias = Any  # fmpq_mat or arb_mat
 Progress = Callable[[str, int, int], None]  # The stage, the work done, and its total.
+
+MOST_STEPS = 100_000
+_MOST_ENTRIES = 4_000_000
 
 
 def quiet(stage: str, done: int, total: int) -> None:
@@ -48,6 +52,11 @@ def rational_matrix(rows: Any) -> fmpq_mat:
     """Rows of numbers as a matrix; a flat list is a column."""
     if isinstance(rows, fmpq_mat):
         return rows
+    if hasattr(rows, "shape"):
+        if math.prod(rows.shape) > _MOST_ENTRIES:
+            raise TooLarge(f"exact arithmetic takes {_MOST_ENTRIES:,} entries, not the shape {rows.shape}")
+        rows = rows.toarray() if hasattr(rows, "toarray") else rows
+        rows = rows.tolist() if hasattr(rows, "tolist") else rows
     listed = list(rows) if isinstance(rows, Iterable) and not isinstance(rows, str) else []
     table = [list(r) if isinstance(r, Iterable) and not isinstance(r, str) else [r] for r in listed]
     if len({len(row) for row in table}) != 1 or not table[0]:
@@ -76,7 +85,7 @@ def square(number: Number) -> Number:
 def powers(base: Number, last: int) -> list[Number]:
     """base⁰, …, base^last."""
     values = [fmpq(1)]
-    for _ in range(last):
+    for _ in range(whole("steps", last, 0, MOST_STEPS)):
         values.append(values[-1] * base)
     return values
 

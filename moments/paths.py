@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 from flint import arb, fmpq
 
+from moments.arrays import Floats
 from moments.errors import InvalidParameter, TooLarge
 from moments.instances import diagonal, identity
-from moments.laws import Blocks, whole
+from moments.laws import Blocks
 from moments.masks import Erasures, mask_of
 from moments.numbers import Matrix, Number, at_most, rational, square
+from moments.parameters import typed, whole
 from moments.problem import Moments, Problem, View, dot
-
-Floats = np.typing.NDArray[np.float64]
 
 MOST_MOMENT_ENTRIES = 2 * 10**7  # Paths times n.
 MOST_PATHS = 2 * 10**9
@@ -37,7 +37,7 @@ def path_moments(problem: Problem, law: Erasures, steps: int) -> Moments:
     >>> path_moments(Problem([[2, 1], [1, 2]], [1, 0]), Subset(2, 1), 2).EY2
     [1/2, 2, 8]
     """
-    n, view = problem.n, problem.view()
+    n, view = typed("problem", problem, Problem).n, problem.view()
     mask_of(law, n)
     steps = whole("steps", steps, 0, 1000)
     if law.count ** max(steps, 1) * n > MOST_MOMENT_ENTRIES:
@@ -118,7 +118,7 @@ def path_probability(problem: Problem, law: Blocks, t: int, level: Number) -> Nu
     >>> path_probability(Problem([[1, 0], [0, 0]], [4, 3]), Subset(2, 1), 3, fmpq(0))
     7/8
     """
-    mask_of(law, problem.n)
+    mask_of(law, typed("problem", problem, Problem).n)
     if not isinstance(law, Blocks):
         raise InvalidParameter("exact probabilities need equally likely masks: a Subset or Blocks law")
     if whole("t", t) > path_horizon(law):

@@ -7,12 +7,11 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz, fmpz_mat
 
 from moments.bounds import contraction
 from moments.errors import InvalidParameter, TooLarge
-from moments.laws import whole
 from moments.masks import Erasures, Mask, mask_of
-from moments.numbers import Matrix, Number, Progress, quiet
+from moments.numbers import MOST_STEPS, Matrix, Number, Progress, quiet
+from moments.parameters import typed, whole
 from moments.problem import Moments, Problem, View, dot
 
-MOST_STEPS = 100_000
 MOST_SECONDS = 600.0
 MOST_LIMIT_ROWS = 16
 
@@ -120,7 +119,7 @@ def exact_moments(
     >>> exact_moments(Problem([[2, 1], [1, 2]], [1, 0]), Subset(2, 1), 2).EY2
     [1/2, 2, 8]
     """
-    mask, steps = mask_of(law, problem.n), whole("steps", steps, 0, MOST_STEPS)
+    mask, steps = mask_of(law, typed("problem", problem, Problem).n), whole("steps", steps, 0, MOST_STEPS)
     view = problem.view().in_balls() if balls else problem.view()
     if (cost := seconds(view, mask, steps)) > MOST_SECONDS:
         raise TooLarge(
@@ -135,7 +134,7 @@ def exact_variance_limit(problem: Problem, law: Erasures) -> Number:
 
     The system is written in the standard basis, so the limit is rational whenever λ₁ is.
     """
-    mask, view, n = mask_of(law, problem.n), problem.view(), problem.n
+    mask, view, n = mask_of(law, typed("problem", problem, Problem).n), problem.view(), problem.n
     if mask.w == 0:
         return fmpq(0)
     if not view.facts.has_gap:

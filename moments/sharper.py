@@ -2,7 +2,7 @@
 
 from flint import arb, fmpq
 
-from moments.bounds import contraction, kappa
+from moments.bounds import check, contraction, kappa
 from moments.errors import InvalidParameter
 from moments.masks import Mask
 from moments.numbers import Number, largest, powers
@@ -11,6 +11,7 @@ from moments.problem import Facts
 
 def gap_free_variance(facts: Facts, mask: Mask) -> Number | None:
     """κ·v₀ᵀLv₀/(2 - ℓ + ℓκ) ≥ Var W̄_t at every t, where ℓ = ‖L‖. None unless ℓ < 2."""
+    check(facts, mask)
     spread = largest(1 - ratio for ratio in facts.ratios)
     if not spread < 2:
         return None
@@ -20,6 +21,7 @@ def gap_free_variance(facts: Facts, mask: Mask) -> Number | None:
 
 def uniform_start_limit(facts: Facts, mask: Mask, delta: fmpq, c: fmpq) -> Number | None:
     """The largest tan²θ₀ for which (12) holds at all t at once, if A is PSD; None stands for +∞."""
+    check(facts, mask)
     if mask.gamma == 1:
         return None
     return delta * (1 - c) ** 2 * (1 + 1 / kappa(facts, mask)) / (1 - delta)

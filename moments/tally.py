@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moments.errors import TooLarge
-from moments.laws import Subset, whole
+from moments.laws import Subset
 from moments.numbers import Progress, quiet
+from moments.parameters import whole
 
 Words = NDArray[np.uint64]
 

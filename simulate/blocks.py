@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from moments.arrays import Floats
+from moments.parameters import real
 from simulate.cluster import Client, ClusterError, workers
-from simulate.driver import Floats, Mask
+from simulate.driver import Mask
 from simulate.operators import Matrix
-from simulate.parameters import real
 from simulate.streams import stream
 
 _POLL = 0.1

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulate.driver import Floats, State
+from moments.arrays import Floats
+from simulate.driver import State
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from moments.arrays import Floats, real_array
 from moments.errors import InvalidParameter
-from simulate.driver import Floats, Mask, State
-from simulate.operators import finite
+from simulate.driver import Mask, State
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,11 @@ class Separable:
 
     def __post_init__(self) -> None:
         probe = np.linspace(-2, 2, 6).reshape(2, 3)
-        finite("start_scale", self.start_scale)
+        real_array("start_scale", self.start_scale)
         for name, given in (("function", self.function), ("derivative", self.derivative or self.function)):
-            values = finite(f"the denoiser's {name} on [-2, 2]", given(probe) if callable(given) else None)
+            values = real_array(
+                f"the denoiser's {name} on [-2, 2]", given(probe) if callable(given) else None
+            )
             if values.shape != probe.shape or not np.allclose(given(probe[:1, :2]), values[:1, :2]):
                 raise InvalidParameter(f"the denoiser's {name} must act on each entry of an array alone")
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from moments.arrays import Floats
+
 Mask = NDArray[np.bool_]
 Multiply = Callable[[Floats], Floats]
 

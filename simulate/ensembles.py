@@ -9,14 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from moments.arrays import Floats, real_array
 from moments.errors import InvalidParameter
-from moments.laws import whole
-from simulate.parameters import choice, fits, real
+from moments.parameters import choice, fits, real, whole
 from simulate.streams import stream
-
-Floats = NDArray[np.float64]
 
 
 def _semicircle(count: int) -> Floats:
@@ -96,8 +93,8 @@ def ensemble(
     [1.0, 0.9, 0.45, 0.0]
     """
     basis = EIGENVECTORS[choice("eigenvectors", eigenvectors, EIGENVECTORS)]
-    if spectrum is not None and np.ndim(spectrum) != 1:
-        raise InvalidParameter(f"spectrum must be a list of eigenvalues, not {spectrum!r}")
+    if spectrum is not None and real_array("spectrum", spectrum).ndim != 1:
+        raise InvalidParameter("spectrum must be a list of eigenvalues")
     n = whole("n", n, 2) if spectrum is None else whole("the length of spectrum", len(spectrum), 2)
     fits(f"a dense ensemble with n = {n:,}", 40 * n**2, "lower n, or give a sparse matrix")
     if spectrum is None:
@@ -114,5 +111,5 @@ def ensemble(
 
 def random_start(n: int, seed: int = 0, trial: int = 0) -> Floats:
     """A vector drawn uniformly from the unit sphere, independent of the ensemble with that seed."""
-    vector = stream(seed, "start", trial).standard_normal(whole("n", n, 1))
+    vector = stream(seed, "start", trial).standard_normal(whole("n", n, 1, 10**8))
     return vector / np.linalg.norm(vector)

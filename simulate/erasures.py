@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import tee
 
 import numpy as np
 
+from moments.arrays import Floats, direction
 from moments.errors import InvalidParameter
-from moments.laws import Subset, whole
+from moments.laws import Subset
+from moments.parameters import choice, fits, real, several, whole
 from simulate import methods
 from simulate.curves import Curves
-from simulate.driver import Floats, Mask, Method, Step, iterate
+from simulate.driver import Mask, Method, Step, iterate
 from simulate.ensembles import Ensemble, random_start
-from simulate.operators import Matrix, direction, multiplier
-from simulate.parameters import choice, fits, real
+from simulate.operators import Matrix, multiplier, surviving_products
 from simulate.problem import Problem, problem
 from simulate.spread import Progress, spread
 from simulate.streams import stream
 
 METHODS = ("power", "oracle", "reuse-norm", *(f"oja-{reading}" for reading in methods.OJA_READINGS), "opamp")
 _SINGLE_FROM = 256
+_BY_ROWS_FROM = 50_000  # Non-zeros. A dense product is faster whole, as the trials then share it.
 
 
 def _opamp_scaling(setting: str, p: Problem) -> tuple[float, float]:
@@ -92,17 +95,24 @@ class _Job:
     def __call__(self, trials: range, tick: Progress) -> list[Curves]:
         v1 = self.v1.copy()  # An array off the network may be unaligned, and is then summed in another order.
         n, product, errors = len(v1), multiplier(self.matrix), list[Floats]()
+        updates = shared_updates(n, self.erased, self.seed, trials)
+        needs_all = [method.step is methods.power for method in self.methods]
+        # Picking rows out costs about as much as multiplying by them twice.
+        saved = self.erased / n * needs_all.count(False) - 2 * (1 - self.erased / n)
+        if by_rows := getattr(self.matrix, "nnz", 0) >= _BY_ROWS_FROM and saved > 0:
+            updates, coming = tee(updates)
 
         def multiply(rows: Floats) -> Floats:
             rest, error = split(rows, v1)
             errors.append(error)
+            if by_rows:
+                return surviving_products(self.matrix, rows, next(coming), needs_all)
             if not self.single:
                 return product(rows)
             # Lv₁ = 0, so only the remainder is multiplied. Its rounding is then 1e-7 of the error itself.
             return np.subtract(rows, product(rest.astype(np.float32)), out=rest)
 
         starts = [random_start(n, self.seed, trial) if self.start is None else self.start for trial in trials]
-        updates = shared_updates(n, self.erased, self.seed, trials)
         for states in iterate(multiply, self.methods, np.array(starts), updates, self.steps):
             tick(states[0].t / (self.steps or 1))
         errors.append(split(np.concatenate([state.estimate for state in states]), v1)[1])
@@ -133,8 +143,7 @@ def erasure_trials(
     p = problem(matrix)
     erased, seed = whole("erased", erased, 0, p.n), whole("seed", seed)
     steps, trials = whole("steps", steps, 0, 10**6), whole("trials", trials, 1, 10**6)
-    if isinstance(names, str) or not names:
-        raise InvalidParameter(f"names must be a list of methods from {', '.join(METHODS)}, not {names!r}")
+    names = several("names", names, str)
     chosen = [named_method(name, p, 1 - erased / p.n, kappa) for name in names]
     fits("the results", 32 * trials * (steps + 1) * len(names), "lower trials or steps")
     first = None if start is None else direction("start", start, p.n)
@@ -144,7 +153,7 @@ def erasure_trials(
     safe = first is None and p.ratio >= 0.1 and bool(abs(p.v1).max() < 0.9)
     single = dense and p.n >= _SINGLE_FROM and safe and not double
     operand = _single_precision(p.matrix) if single else p.matrix
-    group = max(25, min(250, 25_000 // p.n)) if dense else max(1, min(250, 100_000 // p.n))
+    group = max(25 if dense else 1, min(250, 25_000 // p.n))
     job = _Job(operand, single, p.v1, chosen, erased, steps, first, seed)
     size = 80 * p.n * group * len(names)
     parts = spread(job, trials, group, size, scheduler=scheduler, batch=batch, progress=progress)

@@ -9,8 +9,8 @@ from itertools import islice
 
 import numpy as np
 
+from moments.arrays import Floats
 from simulate.denoisers import Separable
-from simulate.driver import Floats
 
 
 def on_sphere(snr: float, overlap: float, weights: Iterable[Floats], steps: int) -> Floats:

@@ -8,10 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from moments.laws import whole
-from simulate.driver import Floats
+from moments.arrays import Floats
+from moments.parameters import fits, whole
 from simulate.noise import Span
-from simulate.parameters import fits
 from simulate.streams import stream
 
 _SOBOL_UP_TO = 256

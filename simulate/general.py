@@ -11,11 +11,11 @@ from functools import partial
 
 import numpy as np
 
+from moments.arrays import Floats, real_array
 from moments.errors import InvalidParameter
-from simulate.driver import Floats
 from simulate.gaussian import Process, mean_jacobian
 from simulate.methods import Breakdown
-from simulate.operators import Matrix, finite, multiplier, square
+from simulate.operators import Matrix, multiplier, square
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +42,13 @@ class Evolution:
 
 def empirical_covariance(iterates: Floats) -> Floats:
     """What a run gives for `Evolution.covariance`: the mean over columns."""
+    if (iterates := real_array("iterates", iterates)).ndim != 3 or not iterates.size:
+        raise InvalidParameter(f"iterates must have the shape steps × d × columns, not {iterates.shape}")
     return np.asarray(np.einsum("saj,tbj->stab", iterates, iterates, optimize=True) / iterates.shape[-1])
 
 
 def _operators(name: str, given: object, axes: str) -> Floats:
-    array = finite(name, given)
+    array = real_array(name, given)
     if array.ndim != axes.count("×") + 1 or not array.size or array.shape[-1] != array.shape[-2]:
         raise InvalidParameter(f"{name} must have the shape {axes}, not {array.shape}")
     return array
@@ -56,7 +58,7 @@ class _Form:
     """What both forms share: the denoisers f_t, and the shape of a vector."""
 
     def __init__(self, d: int, denoiser: Callable[[int, list[Floats]], Floats], start: object) -> None:
-        self.d, self._denoiser, self.start = d, denoiser, finite("start", start).reshape(-1, 1)
+        self.d, self._denoiser, self.start = d, denoiser, real_array("start", start).reshape(-1, 1)
         if len(self.start) not in (1, d):
             raise InvalidParameter(f"start must be one number, or one for each of the {d} rows")
 
@@ -97,7 +99,7 @@ class _Form:
 
 
 def _matching(name: str, given: object, shape: tuple[int, ...]) -> Floats:
-    array = finite(name, given)
+    array = real_array(name, given)
     if array.shape != shape:
         raise InvalidParameter(f"{name} must have the shape {shape}, not {array.shape}")
     return array

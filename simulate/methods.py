@@ -7,10 +7,11 @@ import math
 
 import numpy as np
 
+from moments.arrays import Floats, direction, real_array
 from moments.errors import InvalidParameter
-from simulate.driver import Floats, Mask, Method, State, Step, iterate
-from simulate.operators import Matrix, direction, finite, multiplier, square
-from simulate.parameters import choice, fits, real
+from moments.parameters import choice, fits, real
+from simulate.driver import Mask, Method, State, Step, iterate
+from simulate.operators import Matrix, multiplier, square
 
 OJA_READINGS = ("zero-filled", "rescaled", "oracle")
 
@@ -127,7 +128,7 @@ def run(matrix: Matrix, method: Step | Method, start: object, updated: object) -
     >>> run([[2, 0], [0, 1]], oracle(top=2), [3, 8], [[False, True]])[1].round(9).tolist()
     [0.6, 0.8]
     """
-    matrix, masks = square(matrix), finite("updated", updated)
+    matrix, masks = square(matrix), real_array("updated", updated)
     n = matrix.shape[0]
     if masks.ndim != 2 or masks.shape[1] != n or not np.isin(masks, (0, 1)).all():
         raise InvalidParameter(f"updated must hold a row of {n} zeros and ones for each step")

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simulate.driver import Floats, Mask, State, Step
+from moments.arrays import Floats
+from simulate.driver import Mask, State, Step
 from simulate.methods import opamp, reuse
 
 

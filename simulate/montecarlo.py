@@ -6,40 +6,33 @@ trials, there is no interval.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv, stdtrit
 
-from moments.eigenbasis import EPSILON, Eigenbasis
-from moments.errors import TooLarge
-from moments.laws import whole
+from moments.arrays import Floats
+from moments.eigenbasis import Eigenbasis
+from moments.errors import InvalidParameter, TooLarge
 from moments.masks import Erasures
-from moments.numbers import Progress, quiet
-from moments.recursion import MOST_STEPS
-from simulate.driver import Floats
+from moments.numbers import MOST_STEPS, Progress, quiet
+from moments.parameters import choice, several, whole
+from simulate.intervals import Estimate, Powers, Sums, enough, only, widened
 from simulate.montecarlo_paths import Sampler
-from simulate.parameters import choice
+from simulate.spread import Progress as Tick
+from simulate.spread import spread
 from simulate.streams import stream
 
 ESTIMATORS = ("auto", "tilted", "plain")
 SINGLE_PRECISION = 2.0**-22  # The rounding of one product in float32, beside the vector's length.
 MOST_SECONDS = 3600
 
-_QUANTILE = 0.9875  # Above 0.975, as a margin for what the skew correction misses.
 _PILOT = 2000
 _PLAIN_FROM = 20_000
 
-
-@dataclass(frozen=True)
-class Estimate:
-    """Natural logarithms over t. `low` and `high` are NaN where the trials cannot resolve the mean."""
-
-    mean: Floats
-    low: Floats
-    high: Floats
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -48,58 +41,6 @@ class Sampled:
     W2: Estimate
     estimator: str
     trials: int
-
-
-class _Sums:
-    """For each t, the logarithms of the sums of the first three powers of a non-negative sample."""
-
-    def __init__(self, steps: int) -> None:
-        self.logs = np.full((3, steps + 1), -math.inf)
-        self._batch, self._scales = np.zeros((3, steps + 1)), np.zeros(steps + 1)
-
-    def add(self, t: int, values: Floats, scale: float = 0.0) -> None:
-        """The values are in units of exp(scale). The last t closes a batch."""
-        if not 1e-60 < (top := float(values.max())) < 1e60 and top:
-            values, scale = values / top, scale + math.log(top)
-        squares = values * values
-        self._batch[:, t], self._scales[t] = (values.sum(), squares.sum(), squares @ values), scale
-        if t == len(self._scales) - 1:
-            with np.errstate(divide="ignore"):
-                self.logs = np.logaddexp(self.logs, np.log(self._batch) + np.outer([1, 2, 3], self._scales))
-
-    def shape(self, trials: int) -> tuple[Floats, Floats, Floats]:
-        """The logarithm of the mean, and the second and third central moments over its powers."""
-        first, second, third = self.logs - math.log(trials)
-        unit = np.where(first > -math.inf, first, 0)
-        spread = np.where(first > -math.inf, np.expm1(second - 2 * unit), 0).clip(0)
-        return first, spread, np.where(spread > 1e-6, np.exp(third - 3 * unit) - 3 * spread - 1, 0)
-
-    def estimate(self, trials: int, random_from: int) -> Estimate:
-        """A t interval for the logarithm of the mean, stretched on the side to which the sample leans."""
-        mean, spread, lean = self.shape(trials)
-        varies = np.arange(len(mean)) >= random_from
-        # Outcomes of probability about 1/trials may not have been seen at all.
-        error = np.sqrt((spread + 1 / trials) / max(trials - 1, 1)) * varies
-        quantile = stdtrit(max(trials - 1, 1), _QUANTILE)
-        skew = (2 * quantile**2 + 1) / 6 * lean / (spread + 1e-6) ** 1.5 / math.sqrt(trials)
-        low, high = mean - error * (quantile - skew.clip(max=0)), mean + error * (quantile + skew.clip(0))
-        return _only(Estimate(mean, low, high), ~varies | _enough(trials, spread))
-
-
-def _enough(trials: int, spread: Floats) -> NDArray[np.bool_]:
-    """Whether the mean rests on enough trials, given one trial's variance over the squared mean."""
-    return trials >= 10 + 25 * spread * np.sqrt(1 + spread)
-
-
-def _only(estimate: Estimate, resolved: NDArray[np.bool_]) -> Estimate:
-    return Estimate(
-        estimate.mean, *(np.where(resolved, end, math.nan) for end in (estimate.low, estimate.high))
-    )
-
-
-def _widened(estimate: Estimate, rounding: Floats) -> Estimate:
-    margin = 2 * (rounding + 8 * EPSILON * np.abs(estimate.mean).clip(max=1e12))
-    return _only(Estimate(estimate.mean, estimate.low - margin, estimate.high + margin), rounding < 0.1)
 
 
 def check_size(n: int, steps: int, trials: int) -> None:
@@ -112,41 +53,66 @@ def check_size(n: int, steps: int, trials: int) -> None:
         )
 
 
+def _rounding(given: Floats | None, steps: int) -> Floats | None:
+    if given is not None and not (isinstance(given, np.ndarray) and given.shape == (2, steps + 1)):
+        raise InvalidParameter(f"rounding must be an array of two rows of {steps + 1} errors")
+    return given
+
+
 def _batches(
-    sampler: Sampler, trials: int, seed: int, first: int = 0
-) -> Iterator[tuple[int, np.random.Generator, int]]:
-    """(trials done, a stream, its trials). Streams 3k + `first` keep the three kinds of run independent."""
-    for k, done in enumerate(range(0, trials, sampler.batch)):
-        yield done, stream(seed, "masks", 3 * k + first), min(sampler.batch, trials - done)
+    work: Callable[[np.random.Generator, int, Tick], Result],
+    sampler: Sampler,
+    trials: int,
+    seed: int,
+    kind: int,
+    tick: Tick,
+) -> list[Result]:
+    """`work` on each batch's stream and size. Streams 3k + `kind` keep the kinds of run independent."""
+
+    def job(group: range, tick: Tick) -> Result:
+        return work(stream(seed, "masks", 3 * (group.start // sampler.batch) + kind), len(group), tick)
+
+    if trials <= sampler.batch:  # The cores then share each product.
+        return [job(range(trials), tick)]
+    return spread(job, trials, sampler.batch, 100 * sampler.batch * sampler.n, progress=tick)
 
 
-def _tilted(
-    sampler: Sampler, steps: int, trials: int, seed: int, progress: Progress
-) -> tuple[Sampled, Floats]:
+def _ticks(progress: Progress, stage: str) -> Tick:
+    return lambda fraction: progress(stage, int(1000 * fraction), 1000)
+
+
+def _tilted(sampler: Sampler, steps: int, trials: int, seed: int, tick: Tick) -> tuple[Sampled, Floats]:
     """The estimates, and the variance that one plain trial of Ȳ_t² would have, over the squared mean."""
-    Y2, variance, fourth = _Sums(steps), _Sums(steps), _Sums(steps)
-    for done, rng, size in _batches(sampler, trials, seed):
+
+    def work(rng: np.random.Generator, size: int, tick: Tick) -> tuple[Powers, ...]:
+        Y2, variance, fourth = Powers(steps), Powers(steps), Powers(steps)
         for t, (weight, scale, gained, own) in enumerate(sampler.tilted(rng, size, steps)):
-            progress("Monte Carlo", done * steps + size * t, trials * steps)
+            tick(t / (steps or 1))
             Y2.add(t, weight, scale)
             variance.add(t, gained)
-            fourth.add(t, weight * np.exp(own - own.max()), scale + own.max())
+            fourth.add(t, weight * np.exp(own - (top := own.max())), scale + top)
+        return Y2, variance, fourth
+
+    Y2, variance, fourth = map(Sums, zip(*_batches(work, sampler, trials, seed, 0, tick), strict=True))
     # The first step is averaged exactly, so only later ones are random.
     off, added = Y2.estimate(trials, 2), variance.estimate(trials, 2)
     with np.errstate(divide="ignore", invalid="ignore"):
         overlap = 2 * np.log(abs(sampler.alpha))
         W2 = Estimate(*(np.logaddexp(overlap, end) for end in (added.mean, added.low, added.high)))
-        spread = np.nan_to_num(np.expm1((fourth.shape(trials)[0] - 2 * off.mean).clip(0, 400)))
-    return Sampled(off, W2, "tilted", trials), np.where(np.isnan(off.low), 1e200, spread)
+        scatter = np.nan_to_num(np.expm1((fourth.shape(trials)[0] - 2 * off.mean).clip(0, 400)))
+    return Sampled(off, W2, "tilted", trials), np.where(np.isnan(off.low), 1e200, scatter)
 
 
-def _plain(sampler: Sampler, steps: int, trials: int, seed: int, progress: Progress) -> Sampled:
-    Y2, W2 = _Sums(steps), _Sums(steps)
-    for done, rng, size in _batches(sampler, trials, seed, 1):
+def _plain(sampler: Sampler, steps: int, trials: int, seed: int, tick: Tick) -> Sampled:
+    def work(rng: np.random.Generator, size: int, tick: Tick) -> tuple[Powers, ...]:
+        Y2, W2 = Powers(steps), Powers(steps)
         for t, (Y, scale, W) in enumerate(sampler.plain(rng, size, steps)):
-            progress("Monte Carlo", done * steps + size * t, trials * steps)
+            tick(t / (steps or 1))
             Y2.add(t, Y * Y, 2 * scale)
             W2.add(t, W * W)
+        return Y2, W2
+
+    Y2, W2 = map(Sums, zip(*_batches(work, sampler, trials, seed, 1, tick), strict=True))
     random_from = 1 if sampler.mask.w else steps + 1
     return Sampled(Y2.estimate(trials, random_from), W2.estimate(trials, random_from), "plain", trials)
 
@@ -169,23 +135,24 @@ def sample_moments(
     uses them when there are very many, and ten times as many as needed. `rounding` bounds the relative
     error of a path's Ȳ_t² and W̄_t² (see `Curves.sensitivity`), and widens the intervals.
     """
+    sampler, tick = Sampler(basis, law, single), _ticks(progress, "Monte Carlo")
     check_size(basis.n, steps, whole("trials", trials, 1))
     choice("estimator", estimator, ESTIMATORS)
-    sampler = Sampler(basis, law, single)
+    rounding = _rounding(rounding, steps)
     if not sampler.mask.w:  # Every path is the same.
-        found = _plain(sampler, steps, 1, seed, progress)
+        found = _plain(sampler, steps, 1, seed, tick)
     elif estimator == "tilted" or (estimator == "auto" and trials < _PLAIN_FROM):
-        found = _tilted(sampler, steps, trials, seed, progress)[0]
+        found = _tilted(sampler, steps, trials, seed, tick)[0]
     else:
-        spread = _tilted(sampler, steps, min(max(trials, 50), _PILOT), seed, progress)[1]
-        if estimator == "auto" and not _enough(trials // 10, spread).all():
-            found = _tilted(sampler, steps, trials, seed, progress)[0]
+        scatter = _tilted(sampler, steps, min(max(trials, 50), _PILOT), seed, tick)[1]
+        if estimator == "auto" and not enough(trials // 10, scatter).all():
+            found = _tilted(sampler, steps, trials, seed, tick)[0]
         else:
-            found, seen = _plain(sampler, steps, trials, seed, progress), _enough(trials, spread)
-            found = Sampled(_only(found.Y2, seen), found.W2, "plain", trials)
+            found, seen = _plain(sampler, steps, trials, seed, tick), enough(trials, scatter)
+            found = Sampled(only(found.Y2, seen), found.W2, "plain", trials)
     if rounding is None:
         rounding = np.full((2, steps + 1), SINGLE_PRECISION if single else basis.noise).cumsum(axis=1)
-    return Sampled(_widened(found.Y2, rounding[0]), _widened(found.W2, rounding[1]), found.estimator, trials)
+    return Sampled(widened(found.Y2, rounding[0]), widened(found.W2, rounding[1]), found.estimator, trials)
 
 
 @dataclass(frozen=True)
@@ -199,6 +166,8 @@ class Successes:
 
     def interval(self, t: int) -> tuple[float, float]:
         """Clopper and Pearson's 95% interval; a trial too near the level counts against each end."""
+        from scipy.special import betaincinv
+
         low, high, trials = self.met[t], self.met[t] + self.near[t], self.trials
         return (
             float(betaincinv(low, trials - low + 1, 0.025)) if low else 0.0,
@@ -221,15 +190,16 @@ def sample_successes(
 
     `rounding` is as in `sample_moments`.
     """
-    steps = len(log_levels) - 1
+    sampler, steps = Sampler(basis, law, single), len(several("log_levels", log_levels, float)) - 1
     check_size(basis.n, steps, whole("trials", trials, 1))
-    sampler, counts = Sampler(basis, law, single), np.zeros((3, steps + 1), dtype=int)
-    noise = SINGLE_PRECISION if single else basis.noise
+    noise, rounding = SINGLE_PRECISION if single else basis.noise, _rounding(rounding, steps)
     errors = np.zeros(steps + 1) if rounding is None else 2 * rounding.sum(axis=0)
-    for done, rng, size in _batches(sampler, trials, seed, 2):
+
+    def work(rng: np.random.Generator, size: int, tick: Tick) -> NDArray[np.int_]:
+        counts = np.zeros((3, steps + 1), dtype=int)
         so_far = np.ones(size, dtype=bool)
         for t, (Y, scale, W) in enumerate(sampler.plain(rng, size, steps)):
-            progress("Theorem 1's probability", done * steps + size * t, trials * steps)
+            tick(t / (steps or 1))
             blur = 8 * noise * (t + 1)
             with np.errstate(divide="ignore", invalid="ignore"):
                 off, along = 2 * (np.log(Y) + scale), 2 * np.log(np.abs(W))
@@ -243,5 +213,8 @@ def sample_successes(
             near &= log_levels[t] <= error
             near |= length < 2 * math.log(blur * (sampler.length or 1e-300))  # x_t may be 0.
             counts[:, t] += ((excess < 0) & ~near).sum(), near.sum(), so_far.sum()
-    met, near_counts, met_so_far = counts.tolist()
+        return counts
+
+    batches = _batches(work, sampler, trials, seed, 2, _ticks(progress, "Theorem 1's probability"))
+    met, near_counts, met_so_far = np.sum(batches, axis=0).tolist()
     return Successes(met, near_counts, met_so_far, trials)

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from moments.arrays import Floats
 from moments.eigenbasis import Eigenbasis
 from moments.laws import Bernoulli
 from moments.masks import Erasures, mask_of
+from moments.parameters import typed
 from moments.sampling import subsets_given
-from simulate.driver import Floats, Mask, Method, State, iterate
+from simulate.driver import Mask, Method, State, iterate
 
 _NARROW = 48  # Up to this n, arrays run along the trials, where NumPy's loops are long.
 _MOST_DRAWS = 200  # About half of all draws or more are accepted.
@@ -31,10 +33,10 @@ def _pick(rng: np.random.Generator, weights: Floats) -> NDArray[np.intp]:
     """A column for each row, in proportion to its weight. Running sums are slow, so pick a group first."""
     rows, columns = weights.shape
     if columns > 2 * _GROUP:
-        first = _GROUP * _pick(rng, np.add.reduceat(weights, np.arange(0, columns, _GROUP), axis=1))
-        group = first[:, None] + np.arange(_GROUP)
-        inside = weights[np.arange(rows)[:, None], np.minimum(group, columns - 1)] * (group < columns)
-        return (first + _pick(rng, inside)).clip(max=columns - 1)
+        groups = np.zeros((rows, -(-columns // _GROUP), _GROUP), weights.dtype)
+        groups.reshape(rows, -1)[:, :columns] = weights
+        first = _pick(rng, (groups.reshape(-1, _GROUP) @ np.ones(_GROUP, weights.dtype)).reshape(rows, -1))
+        return (_GROUP * first + _pick(rng, groups[np.arange(rows), first])).clip(max=columns - 1)
     running = weights.cumsum(axis=1)
     return np.asarray((running[:, :-1] <= (running[:, -1] * rng.random(rows))[:, None]).sum(axis=1))
 
@@ -43,7 +45,7 @@ class Sampler:
     """Batches of trials on one matrix, in single precision if `single`."""
 
     def __init__(self, basis: Eigenbasis, law: Erasures, single: bool = False) -> None:
-        self.law, self.mask, self.n = law, mask_of(law, basis.n), basis.n
+        self.law, self.mask, self.n = law, mask_of(law, typed("basis", basis, Eigenbasis).n), basis.n
         kind = np.float32 if single else np.float64
         self.L: NDArray[Any] = np.multiply(basis.matrix, -1 / basis.top, out=np.empty((self.n, self.n), kind))
         np.fill_diagonal(self.L, 1 - basis.matrix.diagonal() / basis.top)
@@ -52,20 +54,20 @@ class Sampler:
         self.alpha = float(basis.alpha[0])
         self.length = float(np.hypot.reduce(basis.alpha[1:]))
         self.y: NDArray[Any] = (basis.V[:, 1:] @ (basis.alpha[1:] / (self.length or 1))).astype(kind)
-        self.batch = 8192 * 8 // max(self.n, 8) if self.n <= _NARROW else 500
+        self.batch = 8192 * 8 // max(self.n, 8) if self.n <= _NARROW else 250
 
     def _arranged(self, rows: NDArray[Any]) -> NDArray[Any]:
         return np.asarray(rows, order="F" if self.n <= _NARROW else "C")
 
     def _multiply(self, rows: Floats) -> Floats:
-        return self._arranged((self.L @ rows.T).T) if len(rows) < 100 or self.n <= _NARROW else rows @ self.L
+        return self._arranged((self.L @ rows.T).T if self.n <= _NARROW else rows @ self.L)
 
     def _moved(self, y: Floats, r: Floats, updated: Mask) -> tuple[Floats, Floats, Floats]:
         """y - Sr less its part along v₁, that part, and its squared length."""
         x = r * self._arranged(updated)
         np.subtract(y, x, out=x)
         along = x @ self.v
-        x -= (self.v[:, None] * along).T if self.n <= _NARROW else along[:, None] * self.v
+        x -= (self.v[:, None] * along).T if self.n <= _NARROW else np.einsum("i,j->ij", along, self.v)
         return x, along, _dots(x, x)
 
     def _run(self, method: Method, masks: Iterator[Mask], trials: int, steps: int) -> Iterator[State]:
@@ -124,7 +126,7 @@ class Sampler:
         gamma, moved = float(self.mask.gamma), y - r
         stay, go = 1 - gamma, gamma * _dots(moved, moved)
         erased = rng.random(len(y)) * (stay + go) < stay
-        np.copyto(moved, y, where=erased[:, None])
+        moved[erased] = y[erased]
         block = _pick(rng, self._blocks(np.square(moved, out=moved)))
         x, along, square = self._moved(y, r, ~self._given(rng, block, erased))
         return x, square, np.flatnonzero(rng.random(len(y)) * (square + along**2) > square), stay + go

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
+from moments.arrays import Floats
 from moments.errors import InvalidParameter
-from moments.laws import whole
-from simulate.driver import Floats
-from simulate.parameters import choice, fits
+from moments.parameters import choice, fits, typed, whole
 
 NOISES = ("goe", "rademacher")
 
@@ -16,6 +15,7 @@ def wigner(kind: str, n: int, rng: np.random.Generator) -> Floats:
     """GOE(n), or independent signs over √n. It is built in strips, so the peak is one matrix."""
     gaussian = choice("noise", kind, NOISES) == "goe"
     fits(f"a noise matrix with n = {n}", 8 * whole("n", n, 1) ** 2, "lower n")
+    typed("rng", rng, np.random.Generator)
     Z = np.empty((n, n))
     for first in range(0, n, 128):
         size = min(128, n - first)

@@ -1,26 +1,15 @@
 """One way to multiply by a NumPy array, a SciPy sparse matrix or a `LinearOperator`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from moments.arrays import Floats, real_array, side
 from moments.errors import InvalidParameter
-from simulate.driver import Floats, Multiply
+from simulate.driver import Mask, Multiply
 
 Matrix = Any  # Anything with `shape` and `@`.
-
-
-def finite(name: str, values: object) -> Floats:
-    """`values` as an array of floats, refused unless all are real and finite."""
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind in "biufO":
-            array = array.astype(np.float64, copy=False)
-    except (TypeError, ValueError):
-        array = np.array(np.nan)
-    if array.dtype != np.float64 or not np.isfinite(array).all():
-        raise InvalidParameter(f"{name} must be an array of real, finite numbers")
-    return array
 
 
 def square(matrix: object) -> Matrix:
@@ -28,30 +17,15 @@ def square(matrix: object) -> Matrix:
     checked: Matrix = matrix
     if hasattr(checked, "tocsr"):
         checked = checked.tocsr()
-        finite("the matrix", checked.data)
+        real_array("the matrix", checked.data)
         checked = checked.astype(np.float64, copy=False)
     elif hasattr(checked, "matvec"):
         if np.dtype(checked.dtype).kind == "c":
             raise InvalidParameter("the matrix must be real, not complex")
     else:
-        checked = finite("the matrix", matrix)
-    if len(checked.shape) != 2 or checked.shape[0] != checked.shape[1] or checked.shape[0] < 2:
-        raise InvalidParameter(
-            f"the matrix must be square and at least 2×2, but its shape is {checked.shape}"
-        )
+        checked = real_array("the matrix", matrix)
+    side(checked.shape)
     return checked
-
-
-def asymmetry(matrix: Matrix, rounding: float = 0.0) -> tuple[str, bool] | None:
-    """The pair of entries that differ most, if any do, and whether errors of `rounding` explain it."""
-    with np.errstate(over="ignore"):
-        difference = abs(matrix - matrix.T)
-    if (worst := float(difference.max())) == 0:
-        return None
-    i, j = divmod(int(difference.argmax()), matrix.shape[0])
-    where = f"A[{i + 1},{j + 1}] = {float(matrix[i, j])!r} but A[{j + 1},{i + 1}] = {float(matrix[j, i])!r}"
-    noise = (4 + matrix.shape[0] ** 0.5) * 2.0**-52 * float(abs(matrix).max())
-    return where, worst <= 2 * rounding + noise
 
 
 def multiplier(matrix: Matrix) -> Multiply:
@@ -62,12 +36,17 @@ def multiplier(matrix: Matrix) -> Multiply:
     return lambda rows: np.array((matrix @ rows.T).T, dtype=np.float64, order="C")
 
 
-def direction(name: str, vector: object, n: int) -> Floats:
-    """The vector, scaled to length 1."""
-    values = finite(name, vector)
-    if values.size != n or values.squeeze().ndim != 1:
-        raise InvalidParameter(f"{name} must have {n} entries, but its shape is {values.shape}")
-    if not values.any():
-        raise InvalidParameter(f"{name} is zero, so it has no direction")
-    values = values.ravel() / abs(values).max()
-    return np.asarray(values / np.linalg.norm(values))
+def surviving_products(matrix: Matrix, rows: Floats, updated: Mask, whole: Sequence[bool]) -> Floats:
+    """Av for a sparse A, at the updated rows and 0 elsewhere, but at all rows for the `whole` methods.
+
+    `rows` holds each method's trials in turn. The methods share a trial's mask, and so its rows of A.
+    """
+    vectors = rows.reshape(len(whole), len(updated), -1)
+    products, partial = np.zeros_like(vectors), np.flatnonzero(np.logical_not(whole))
+    for k in np.flatnonzero(whole):
+        products[k] = (matrix @ vectors[k].T).T
+    for trial, mask in enumerate(updated if len(partial) else ()):
+        kept = np.flatnonzero(mask)
+        for k, product in zip(partial, (matrix[kept] @ vectors[partial, trial].T).T, strict=True):
+            products[k, trial][kept] = product
+    return products.reshape(rows.shape)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from moments.arrays import Floats, direction, real_array, symmetrised
 from moments.errors import InvalidParameter
-from simulate.driver import Floats
+from moments.parameters import real
 from simulate.ensembles import Ensemble
-from simulate.operators import Matrix, asymmetry, finite, square
-from simulate.parameters import real
+from simulate.operators import Matrix, square
 
 _WHOLE_SPECTRUM_UP_TO = 1500
 
@@ -39,19 +39,12 @@ class Problem:
 def _symmetric(matrix: Matrix, rounding: float) -> tuple[Matrix, list[str]]:
     if hasattr(matrix, "matvec"):
         x, y = np.random.default_rng(0).standard_normal((2, matrix.shape[0]))
-        Ax, Ay = finite("a product with the operator", [matrix @ x, matrix @ y])
+        Ax, Ay = real_array("a product with the operator", [matrix @ x, matrix @ y])
         if abs(y @ Ax - x @ Ay) > 1e-6 * (np.hypot.reduce(Ax) + np.hypot.reduce(Ay)):
             raise InvalidParameter("the operator is not symmetric: y'Ax and x'Ay differ for random x and y")
         return matrix, []
-    found = asymmetry(matrix, rounding)
-    if found is None:
-        return matrix, []
-    where, is_rounding = found
-    if not is_rounding:
-        raise InvalidParameter(
-            f"the matrix is not symmetric, beyond rounding: {where}; these methods need A = Aᵀ"
-        )
-    return matrix / 2 + matrix.T / 2, [f"{where}. That asymmetry is rounding, so (A + Aᵀ)/2 is used."]
+    matrix, note = symmetrised(matrix, rounding)
+    return matrix, [note] if note else []
 
 
 def _extremes(matrix: Matrix) -> tuple[Floats, Floats]:
@@ -59,7 +52,7 @@ def _extremes(matrix: Matrix) -> tuple[Floats, Floats]:
     from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
     n, rng = matrix.shape[0], np.random.default_rng(0)
-    size = np.hypot.reduce(matrix @ rng.standard_normal(n)) / np.sqrt(n)
+    size = np.hypot.reduce(matrix @ direction("the probe", rng.standard_normal(n), n))
     restarts = max(150, 10**7 // n)  # A clustered spectrum needs many, and a small matrix can afford them.
     if size == 0:
         return np.zeros(3), np.eye(1, n)[0]
@@ -77,14 +70,14 @@ def _extremes(matrix: Matrix) -> tuple[Floats, Floats]:
             ) from None
         return float(values[0]), vectors[:, 0]
 
-    top, v1 = largest(lambda x: matrix @ x / size, 0)
+    top, v1 = largest(lambda x: matrix @ (x / size), 0)
     # Lanczos's tolerance is relative, so the other two are shifted away from zero.
     lift = 2 * (abs(top) + 1)
-    depth = largest(lambda x: lift * x - matrix @ x / size, 1e-4)[0]
+    depth = largest(lambda x: lift * x - matrix @ (x / size), 1e-4)[0]
 
     def deflated(x: Floats) -> Floats:
         """Without v₁, so that a repeated λ₁, which Lanczos sees once, shows up as λ₂."""
-        return np.asarray(matrix @ x / size + depth * x - (top + depth) * (v1 @ x) * v1)
+        return np.asarray(matrix @ (x / size) + depth * x - (top + depth) * (v1 @ x) * v1)
 
     second = largest(deflated, 1e-5)[0] - depth
     if top - second < 1e-3 * depth:

@@ -8,10 +8,10 @@ from itertools import count, islice
 import numpy as np
 
 from moments import laws
+from moments.arrays import Floats, real_array
 from moments.errors import InvalidParameter
-from simulate.driver import Floats, Mask
-from simulate.operators import finite
-from simulate.parameters import real
+from moments.parameters import real
+from simulate.driver import Mask
 
 
 class Schedule(ABC):
@@ -89,7 +89,7 @@ class Explicit(Schedule):
     """Step t follows row t of a 0/1 table, which repeats. Its columns are equal blocks of rows."""
 
     def __init__(self, table: object) -> None:
-        values = finite("an explicit schedule", table)
+        values = real_array("an explicit schedule", table)
         if values.ndim != 2 or not values.any() or not np.isin(values, (0, 1)).all():
             raise InvalidParameter("an explicit schedule must be a table of zeros and ones, with some ones")
         self.table: Mask = values == 1

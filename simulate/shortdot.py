@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from moments.arrays import Floats, real_array
 from moments.errors import InvalidParameter, TooLarge
-from moments.laws import Subset, whole
-from simulate.driver import Floats, Method, iterate
+from moments.laws import Subset
+from moments.parameters import whole
+from simulate.driver import Method, iterate
 from simulate.ensembles import random_start
 from simulate.methods import power
-from simulate.operators import Matrix, finite, multiplier, square
+from simulate.operators import Matrix, multiplier, square
 from simulate.streams import stream
 
 LARGEST = 2000  # The code is dense, and each new set of answers costs a K×K factorisation.
@@ -33,7 +35,7 @@ class ShortDot:
 
     def decode(self, answered: object, products: object) -> Floats:
         """Av, from the numbers of the coded rows that answered and their products with v."""
-        (P, K), rows, values = self.generator.shape, np.asarray(answered), finite("products", products)
+        (P, K), rows, values = self.generator.shape, np.asarray(answered), real_array("products", products)
         if rows.ndim != 1 or rows.shape != values.shape or len(np.intersect1d(rows, range(P))) != len(rows):
             raise InvalidParameter(
                 f"answered must list distinct rows from 0 to {P - 1}, one for each product"

@@ -7,16 +7,16 @@ from functools import partial
 
 import numpy as np
 
+from moments.arrays import Floats
 from moments.errors import InvalidParameter
-from moments.laws import whole
+from moments.parameters import choice, fits, real, several, typed, whole
 from simulate import evolution, methods
 from simulate.curves import Curves
 from simulate.denoisers import Separable, bayes
-from simulate.driver import Floats, Method, Step, iterate, sphere
+from simulate.driver import Method, Step, iterate, sphere
 from simulate.misprints import MISPRINTS
 from simulate.noise import NOISES, LazyGOE, wigner
 from simulate.operators import Matrix, multiplier
-from simulate.parameters import choice, fits, real
 from simulate.schedules import EVERY_ROW, Bernoulli, Schedule
 from simulate.spread import Progress, spread
 from simulate.streams import stream
@@ -101,6 +101,7 @@ def state_evolution(model: Model, variant: Variant) -> Floats | None:
     >>> state_evolution(Model(snr=2, overlap=0.5), Variant("amp", steps=2)).round(4).tolist()
     [0.25, 0.5, 0.6667]
     """
+    model, variant = typed("model", model, Model), typed("variant", variant, Variant)
     denoiser, weights = variant.separable(model), variant.rows.weights(model.n, variant.full)
     if variant.meant in ("amp", "opamp"):
         if denoiser:
@@ -166,14 +167,13 @@ def spiked_trials(
 ) -> list[Curves]:
     """R_t of each variant. Within a trial they share θ, the start, and the draws behind masks and noise."""
     trials, seed = whole("trials", trials, 1, 10**5), whole("seed", seed)
-    if not isinstance(model, Model) or not variants or not all(isinstance(v, Variant) for v in variants):
-        raise InvalidParameter("give a Model, and a list of at least one Variant")
+    model, variants = typed("model", model, Model), several("variants", variants, Variant)
     if model.overlap == 0 and any(variant.denoiser == "tanh" for variant in variants):
         raise InvalidParameter("overlap must not be 0 with the denoiser tanh, whose start would then be zero")
     for variant in variants:
         variant.rows.check(model.n)
     fits("the results", 32 * trials * sum(v.steps + 1 for v in variants), "lower trials or steps")
     vectors = max(2 * v.steps if model.is_lazy(v.steps) else model.n for v in variants) + 150
-    job = partial(_trial, model, list(variants), seed)
+    job = partial(_trial, model, variants, seed)
     parts = spread(job, trials, 1, 8 * model.n * vectors, scheduler=scheduler, batch=batch, progress=progress)
     return [Curves.join(part) for part in zip(*parts, strict=True)]

@@ -11,8 +11,7 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from moments.laws import whole
-from simulate.parameters import MEMORY_LIMIT, fits
+from moments.parameters import MEMORY_LIMIT, fits, whole
 
 Result = TypeVar("Result")
 Progress = Callable[[float], None]  # Takes the fraction done.

@@ -9,16 +9,16 @@ from itertools import count
 
 import numpy as np
 
+from moments.arrays import Floats, direction
 from moments.errors import InvalidParameter
-from moments.laws import whole
+from moments.parameters import choice, real, whole
 from simulate import methods
 from simulate.blocks import Delays, RowBlocks, Tally
 from simulate.cluster import connect, local_cluster
-from simulate.driver import Floats, Mask, Method, iterate
+from simulate.driver import Mask, Method, iterate
 from simulate.ensembles import Ensemble, random_start
 from simulate.erasures import named_method, split
-from simulate.operators import Matrix, direction
-from simulate.parameters import choice, real
+from simulate.operators import Matrix
 from simulate.problem import Problem, problem
 from simulate.spread import Progress
 

@@ -7,18 +7,20 @@ from flint import arb, ctx, fmpq
 from moments import bounds, sharper
 from moments.curves import TOLERANCE
 from moments.errors import InvalidParameter, Refusal
-from moments.laws import Bernoulli, Subset, whole
+from moments.laws import Bernoulli, Subset
 from moments.masks import Erasures
 from moments.numbers import Number, Progress, log10, quiet, rational, relative_error, square
+from moments.parameters import choice, real, whole
 from moments.paths import MOST_PATHS
 from moments.recursion import exact_variance_limit
 from proofs_check.analysis.diagnosis import Finding
 from proofs_check.analysis.encoding import Data, encode, finite, series
 from proofs_check.analysis.eta import eta_and_slack
 from proofs_check.analysis.routes import Study, ratio, worst_error
+from proofs_check.analysis.sampled import sampled, single_will_do
 from proofs_check.analysis.theorem import theorem
 from proofs_check.errors import Contradiction
-from simulate.parameters import choice, real
+from simulate.montecarlo import ESTIMATORS, check_size
 
 DEFAULT_PATHS = 2 * 10**7
 
@@ -142,10 +144,8 @@ def _accuracy(study: Study) -> tuple[Data, list[Finding]]:
 
 def _monte_carlo(study: Study, trials: int, seed: int, estimator: str) -> tuple[Data, int, bool]:
     """The estimates, the trials that Theorem 1's probability can afford, and whether in float32."""
-    if not trials or (study.exact and not study.routes_agree):
+    if not trials or (study.certified and not study.routes_agree):
         return {}, 0, False
-    from proofs_check.analysis.sampled import sampled, single_will_do
-
     # A probability needs no more than 20,000 trials, and should not double a long run.
     affordable = max(50, int(1e10 / (study.basis.n**2 * (study.steps + 1))), trials // 20)
     return sampled(study, trials, seed, estimator), min(trials, affordable, 20_000), single_will_do(study)
@@ -181,13 +181,11 @@ def compare_bounds(
         raise InvalidParameter(f"the target is a value of sin²θ, between 0 and 1, not {target}")
     paths, seed = whole("paths", paths, 0, MOST_PATHS), whole("seed", seed)
     steps, rounding = whole("steps", steps), real("rounding", rounding, 0)
-    choice("estimator", estimator, ("auto", "tilted", "plain"))
+    choice("estimator", estimator, ESTIMATORS)
     n = getattr(law, "n", 1)
     if trials is None:
         trials = max(50, min(2000, 5 * 10**7 // n**2, 2 * 10**6 // (steps + 1)))
     if whole("trials", trials):
-        from simulate.montecarlo import check_size
-
         check_size(n, steps, trials)
     study = Study(matrix, start, law, steps, exact=exact, rounding=rounding, progress=progress)
     with ctx.workprec(study.bits):

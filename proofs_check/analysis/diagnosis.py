@@ -1,12 +1,11 @@
 """Which of the paper's hypotheses a matrix meets, and what still holds where it does not."""
 
-import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from proofs_check.errors import BadInput
+from moments import arrays
+from moments.arrays import Floats
+from moments.parameters import real
 
 
 class Finding(NamedTuple):
@@ -14,27 +13,10 @@ class Finding(NamedTuple):
     message: str
 
 
-def check_symmetry(matrix: Any, rounding: float = 0.0) -> list[Finding]:
-    """Refuse a dense or sparse matrix that is asymmetric beyond `rounding`, the error of one entry."""
-    with np.errstate(over="ignore"):
-        difference = abs(matrix - matrix.T)
-    if (worst := float(difference.max())) == 0:
-        return []
-    i, j = np.unravel_index(difference.argmax(), difference.shape)
-    where = f"A[{i + 1},{j + 1}] = {float(matrix[i, j])!r} but A[{j + 1},{i + 1}] = {float(matrix[j, i])!r}"
-    if worst > 2 * rounding + _noise(matrix.shape[0]) * float(abs(matrix).max()):
-        raise BadInput(
-            f"the matrix is not symmetric, beyond rounding: {where}. Lemmas 1 to 7 and Theorem 1 need "
-            "orthogonal eigenvectors and do not apply; Lemmas 8, 9 and 10 do not involve A. If you mean "
-            "(A + Aᵀ)/2, or AᵀA for a data matrix, save that and give it instead"
-        )
-    return [
-        Finding("asymmetric-within-rounding", f"{where}. That asymmetry is rounding, so (A + Aᵀ)/2 is used.")
-    ]
-
-
-def _noise(n: int) -> float:
-    return (4 + math.sqrt(n)) * 2.0**-52
+def check_symmetry(matrix: Floats, rounding: float = 0.0) -> tuple[Floats, list[Finding]]:
+    """The symmetric part of a matrix that is symmetric up to `rounding`, the error of one entry."""
+    matrix, note = arrays.symmetrised(matrix, real("rounding", rounding, 0))
+    return matrix, [Finding("asymmetric-within-rounding", note)] if note else []
 
 
 def check_spectrum(
@@ -46,7 +28,7 @@ def check_spectrum(
     """
     top, second, *_ = sorted(eigenvalues, key=lambda value: (-abs(value), -value))
     lowest = min(value / top for value in eigenvalues)
-    gap, noise = 1 - abs(second / top), 8 * _noise(n)
+    gap, noise = 1 - abs(second / top), 8 * arrays.noise(n)
     blur, findings = n * rounding / abs(top), []
     if top < 0:
         findings.append(

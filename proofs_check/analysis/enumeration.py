@@ -4,14 +4,13 @@ import random
 from functools import reduce
 from typing import Any
 
-import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly
 
 from moments.errors import InvalidParameter, TooLarge
 from moments.identities import Lemmas, PolynomialMatrix, Sides
 from moments.instances import identity, orthogonal, with_spectrum
-from moments.laws import whole
 from moments.numbers import Progress, quiet, rational_matrix
+from moments.parameters import whole
 from moments.problem import Eigenvalues
 from moments.tally import Tally, check_size, tally
 from proofs_check.analysis.diagnosis import Finding, check_symmetry
@@ -87,7 +86,7 @@ def _given(matrix: Any, n: int, rounding: float, findings: list[Finding]) -> fmp
     A = rational_matrix(matrix)
     if (A.nrows(), A.ncols()) != (n, n):
         raise InvalidParameter(f"n is {n}, but the matrix is {A.nrows()}×{A.ncols()}")
-    findings += check_symmetry(np.array(as_floats(A)), rounding)
+    findings += check_symmetry(as_floats("the matrix", A), rounding)[1]
     return symmetric_part(A, findings)
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from flint import ctx, fmpq, fmpq_mat
 
 from moments import bounds
+from moments.arrays import Floats, real_array, side
 from moments.curves import TOLERANCE, Curves, check_time
-from moments.eigenbasis import Eigenbasis, Floats, check_size, real_array, square_array
+from moments.eigenbasis import Eigenbasis, check_size
 from moments.errors import TooLarge
 from moments.masks import Erasures, mask_of
 from moments.numbers import Progress, as_float, middle, quiet, rational_matrix, relative_error
@@ -37,14 +38,19 @@ def check_request(n: int, steps: int, exact: bool) -> None:
         )
 
 
-def as_floats(values: Any) -> Any:
-    """Rationals, such as an `fmpq_mat` or "p/q" strings, as floats; any other array as it is."""
-    if isinstance(values, np.ndarray) and values.dtype.kind not in "OU":
-        return values
-    rows = [[as_float(entry) for entry in row] for row in rational_matrix(values).tolist()]
-    if any(None in row for row in rows):
-        raise BadInput("an entry is beyond the range of floats; rescale the input, which changes no ratio")
-    return rows
+def _in_floats(values: Any) -> bool:
+    """Whether this is a dense or sparse array of floats, and so already rounded."""
+    return getattr(getattr(values, "dtype", None), "kind", "") == "f"
+
+
+def as_floats(name: str, values: Any) -> Floats:
+    """Any array of numbers, or of "p/q" strings. Entries far below the largest may underflow."""
+    if getattr(getattr(values, "dtype", None), "kind", "O") not in "OU":
+        return real_array(name, values)
+    rows = rational_matrix(values).tolist()
+    if as_float(max(abs(entry) for row in rows for entry in row)) is None:
+        raise BadInput(f"{name} is beyond the range of floats; rescale it, which changes no ratio")
+    return np.array([[int(entry.p) / int(entry.q) for entry in row] for row in rows])
 
 
 def symmetric_part(matrix: Any, findings: list[Finding]) -> fmpq_mat:
@@ -77,19 +83,18 @@ class Study:
             exact,
             progress,
         )
-        A: Floats = square_array(as_floats(matrix))
-        check_request(len(A), steps, exact)
+        A = as_floats("the matrix", matrix)
+        check_request(side(A.shape), steps, exact)
         self.mask = mask_of(law, len(A))
-        self.findings = check_symmetry(A, rounding)
+        A, self.findings = check_symmetry(A, rounding)
         progress("eigenvectors", 0, 1)
-        self.basis = Eigenbasis(
-            A / 2 + A.T / 2 if self.findings else A, real_array("the start", as_floats(start))
-        )
+        self.basis = Eigenbasis(A, as_floats("the start", start))
         self.curves, self.bits = Curves(self.basis, law, progress), _FLOAT_BITS
         with ctx.workprec(self.bits):
             self.moments = self.curves.moments(steps)
             self.float_error = worst_error(self.moments)
-            self.certified = (exact or not self._settled(TOLERANCE)) and self._certify()
+            wanted = exact or self._false_tie() or not self._settled(TOLERANCE)
+            self.certified = wanted and self._certify()
             if not self.certified and self.moments.method == "recursion" and _steps_lose_digits(self.moments):
                 self.moments = self.curves.remeasured(self.moments)
         self.facts = self.moments.facts
@@ -114,6 +119,15 @@ class Study:
         ties = sum(value is values[0] for value in values)
         return ties == self.basis.ties and bool(values[0] > 0) == bool(self.basis.top > 0)
 
+    def _false_tie(self) -> bool:
+        """Whether floats see |λ₂| = |λ₁| in a matrix of exact numbers that has another v₁.
+
+        A matrix of floats keeps such a tie: rounding it is what would have split its eigenvalues.
+        """
+        if self.basis.facts.has_gap or self.basis.n > MOST_EXACT_ROWS or _in_floats(self._given[0]):
+            return False
+        return not self.routes_agree
+
     @property
     def first_bits(self) -> int:
         """A precision at which 1 - Δ² keeps some digits."""
@@ -134,7 +148,9 @@ class Study:
 
     def _certify(self) -> bool:
         """Replace the floats by rationals or balls, if that is asked for or affordable."""
-        if not self.exact and (self.basis.n > MOST_EXACT_ROWS or not self.routes_agree):
+        if not self.exact and (
+            self.basis.n > MOST_EXACT_ROWS or not (self.routes_agree or self._false_tie())
+        ):
             return False
         tolerance = _EXACT_TOLERANCE if self.exact else TOLERANCE
         budget, bits, done = MOST_SECONDS if self.exact else _UNASKED_SECONDS, self.first_bits, False

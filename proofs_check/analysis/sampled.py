@@ -7,7 +7,8 @@ from flint import arb, fmpq
 from moments.numbers import Number
 from proofs_check.analysis.encoding import Data, series
 from proofs_check.analysis.routes import Study
-from simulate.montecarlo import SINGLE_PRECISION, Estimate, sample_moments
+from simulate.intervals import Estimate
+from simulate.montecarlo import SINGLE_PRECISION, sample_moments
 
 _MOST_SINGLE_ERROR = 5e-3
 

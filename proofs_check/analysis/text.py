@@ -27,11 +27,11 @@ _INSTANCES = {
 }
 
 
-def _wrap(text: str, lead: str = "") -> str:
+def wrap(text: str, lead: str = "") -> str:
     return textwrap.fill(text, 110, initial_indent=lead, subsequent_indent=" " * len(lead))
 
 
-def _table(rows: list[list[str]]) -> Iterator[str]:
+def table(rows: list[list[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield ("  " + "  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True))).rstrip()
@@ -74,19 +74,19 @@ def _entry(data: Data, key: str, t: int) -> str:
 
 
 def _notes(data: Data) -> Iterator[str]:
-    return (_wrap(finding["message"], "Note: ") for finding in data["findings"])
+    return (wrap(finding["message"], "Note: ") for finding in data["findings"])
 
 
 def enumeration_text(data: Data) -> str:
     how = _INSTANCES[data["instance"]].format(seed=data["seed"])
     lines = [
-        _wrap(f"Summed over all {data['sets']:,} ways to erase {data['erased']} of {data['n']} rows, {how}")
+        wrap(f"Summed over all {data['sets']:,} ways to erase {data['erased']} of {data['n']} rows, {how}")
     ]
     words = {True: "holds", False: "fails", None: "not decided"}
     lines += [f"  {_ENUMERATED[name]:36}{words[holds]}" for name, holds in data["holds"].items()]
     if found := data["as_printed_mismatch"]:
         sides = f"{shown(found['left'], 9)} on the left and {shown(found['right'], 9)} on the right"
-        lines.append(_wrap(f"As printed, entry {tuple(found['entry'])} of the seeded instance is {sides}."))
+        lines.append(wrap(f"As printed, entry {tuple(found['entry'])} of the seeded instance is {sides}."))
     return "\n".join([*lines, *_notes(data)])
 
 
@@ -111,7 +111,7 @@ def _lemma(data: Data, number: int, moment: str, title: str) -> Iterator[str]:
     name = f"lemma{number}"
     defined = data[f"{name}_bound"][0] is not None or data[f"log10_{name}_bound"][0] is not None
     verdict = spans(data[f"{name}_flag"]) if defined else "it has no value here"
-    yield _wrap(
+    yield wrap(
         f"Lemma {number}{'' if data['applies'][f'lemma-{number}'] else ' (does not apply)'}: {verdict}"
     )
     rows = [["t", title, "bound", "ratio", "flag", *["Monte Carlo, 95%"] * ("monte_carlo" in data)]]
@@ -123,7 +123,7 @@ def _lemma(data: Data, number: int, moment: str, title: str) -> Iterator[str]:
             ends = data[f"log10_mc_{moment}_interval"][t]
             row.append(" to ".join(from_log(0, end) for end in ends) if ends else "cannot resolve")
         rows.append(row)
-    yield from _table(rows)
+    yield from table(rows)
     yield ""
 
 
@@ -139,7 +139,7 @@ def _monte_carlo(data: Data) -> Iterator[str]:
             text += (
                 f" In {missing} places the trials cannot resolve the mean, and give no interval; try more."
             )
-        yield _wrap(text)
+        yield wrap(text)
 
 
 def _rate_and_slack(data: Data) -> Iterator[str]:
@@ -163,7 +163,7 @@ def _rate_and_slack(data: Data) -> Iterator[str]:
             [str(t), *(shown(slack[key][t], 3) for key in (*SLACK_NAMES, "total"))]
             for t in landmarks(data["steps"])[1:]
         ]
-        yield from _table([["t", *SLACK_NAMES.values(), "total"], *rows])
+        yield from table([["t", *SLACK_NAMES.values(), "total"], *rows])
 
 
 def _condition(name: str, found: Data, target: float) -> str:
@@ -172,19 +172,19 @@ def _condition(name: str, found: Data, target: float) -> str:
         f"{name} {verdict}: it allows tan²θ₀ ≤ {'∞' if found['limit'] is None else shown(found['limit'], 4)}."
     )
     if (warm := found["warm_start_steps"]) is None:
-        return _wrap(text + " No warm start meets it.", "  ")
+        return wrap(text + " No warm start meets it.", "  ")
     if warm:
         text += (
             f" A warm start needs {warm:,} erasure-free steps ({found['warm_start_steps_by_gap']:,} by (3))."
         )
     steps = "No number of" if found["steps_to_target"] is None else f"{found['steps_to_target']:,}"
-    return _wrap(f"{text} {steps} {'more ' * bool(warm)}steps bring the bound to {target:g}.", "  ")
+    return wrap(f"{text} {steps} {'more ' * bool(warm)}steps bring the bound to {target:g}.", "  ")
 
 
 def _theorem(data: Data) -> Iterator[str]:
     found = data["theorem1"]
     if found["undefined"]:
-        yield _wrap(f"Theorem 1 does not apply: {found['undefined']}.")
+        yield wrap(f"Theorem 1 does not apply: {found['undefined']}.")
         return
     yield (
         f"Theorem 1{'' if data['applies']['theorem-1'] else ' (does not apply)'}, with δ = "
@@ -204,7 +204,7 @@ def _theorem(data: Data) -> Iterator[str]:
             ]
         )
     wanted = [True, True, True, bool(exact), bool(found["trials"])]
-    yield from _table([[cell for cell, keep in zip(row, wanted, strict=True) if keep] for row in rows])
+    yield from table([[cell for cell, keep in zip(row, wanted, strict=True) if keep] for row in rows])
 
 
 def _sharper(data: Data) -> Iterator[str]:
@@ -212,13 +212,11 @@ def _sharper(data: Data) -> Iterator[str]:
     yield "Sharper results, not in the paper"
     if found["gap_free_variance"] is not None:
         bound = shown(found["gap_free_variance"], 4)
-        yield _wrap(
-            f"Lemma 2 without the gap factor: Var W̄ ≤ {bound}; {spans(found['gap_free_flag'])}.", "  "
-        )
+        yield wrap(f"Lemma 2 without the gap factor: Var W̄ ≤ {bound}; {spans(found['gap_free_flag'])}.", "  ")
     if not theorem["undefined"] and data["applies"]["theorem-1"]:
         yield _condition("The condition for all t at once", theorem["all_t"], theorem["target"])
     if (steps := found["random_start_steps_to_target"]) is not None:
-        yield _wrap(
+        yield wrap(
             f"A uniformly random start needs no warm start: after {steps:,} steps, sin²θ ≤ "
             f"{theorem['target']:g} with probability at least {theorem['guarantee']:g}.",
             "  ",
@@ -235,7 +233,7 @@ def bounds_text(data: Data) -> str:
     )
     lines = [
         *(
-            _wrap(data[key], lead)
+            wrap(data[key], lead)
             for key, lead in (("matrix", "Matrix: "), ("start", "Start: "))
             if key in data
         ),

@@ -14,6 +14,7 @@ from moments.paths import path_horizon, path_probability
 from proofs_check.analysis.encoding import Data, encode, series
 from proofs_check.analysis.routes import Study
 from proofs_check.errors import Contradiction
+from simulate.montecarlo import SINGLE_PRECISION, sample_successes
 
 _MOST_PATH_ROWS = 24
 
@@ -61,7 +62,7 @@ def _exact_probabilities(study: Study, delta: fmpq, c: fmpq, paths: int) -> list
     law, found = study.law, list[Number]()
     if not isinstance(law, Blocks) or law.n > _MOST_PATH_ROWS or not paths:
         return found
-    if not (study.exact or study.routes_agree):
+    if not (study.certified or study.routes_agree):
         return found
     with ctx.workprec(max(study.bits, study.first_bits)):
         facts, last = study.problem.view().facts, min(study.steps, path_horizon(law, paths))
@@ -75,8 +76,6 @@ def _exact_probabilities(study: Study, delta: fmpq, c: fmpq, paths: int) -> list
 
 
 def _sampled_probabilities(study: Study, levels: list[Number], trials: int, seed: int, single: bool) -> Data:
-    from simulate.montecarlo import SINGLE_PRECISION, sample_successes
-
     logs = [-math.inf if (value := log10(level)) is None else value * math.log(10) for level in levels]
     found = sample_successes(
         study.basis,

@@ -1,6 +1,5 @@
 """`proofs-check bounds`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
@@ -16,8 +15,9 @@ from proofs_check.cli.matrix_options import (
     Start,
     Top,
 )
+from proofs_check.cli.outputs import Json, Plot, Steps, check_outputs
 from proofs_check.cli.progress import shown_progress
-from proofs_check.files import check_writable, write_json
+from proofs_check.files import write_json
 
 
 def bounds(
@@ -27,7 +27,7 @@ def bounds(
         int | None,
         Option("--erased", metavar="M", help="Rows (or blocks) erased at each step. Default: 3/4 of them."),
     ] = None,
-    steps: Annotated[int, Option("--steps", metavar="T", help="The last step.")] = 300,
+    steps: Steps = 300,
     trials: Annotated[
         int | None,
         Option("--trials", metavar="N", help="Monte Carlo trials, or 0. Default: 2,000 down to 50, by size."),
@@ -55,12 +55,8 @@ def bounds(
     ] = 20_000_000,
     estimator: Annotated[str, Option("--estimator", metavar="NAME", help="auto, tilted or plain.")] = "auto",
     seed: Seed = 0,
-    json: Annotated[
-        Path | None, Option("--json", metavar="OUT", help="Also write every curve as JSON.")
-    ] = None,
-    plot: Annotated[
-        Path | None, Option("--plot", metavar="OUT", help="Also draw them: .png, .svg or .pdf.")
-    ] = None,
+    json: Json = None,
+    plot: Plot = None,
 ) -> None:
     """Set Lemmas 1 and 2 and Theorem 1 beside the exact moments, on one matrix."""
     from proofs_check.analysis.bounds import compare_bounds
@@ -70,12 +66,7 @@ def bounds(
     from proofs_check.matrices.source import choose_matrix
     from simulate.ensembles import Ensemble
 
-    check_writable(json)
-    check_writable(plot)
-    if plot is not None:
-        from proofs_check.plots.style import plot_format
-
-        plot_format(plot)
+    check_outputs([matrix, start], json, plot=plot)
     if matrix is None and spectrum is None:
         check_request(1000 if n is None else n, steps, exact)
     chosen = choose_matrix(matrix, bulk, n, ratio, top, eigenvectors, spectrum, seed=seed, exact=exact)

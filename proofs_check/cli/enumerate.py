@@ -1,14 +1,14 @@
 """`proofs-check enumerate`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
 from proofs_check.cli.matrix_options import Matrix, Seed
+from proofs_check.cli.outputs import Json, check_outputs
 from proofs_check.cli.progress import shown_progress
 from proofs_check.errors import BadInput
-from proofs_check.files import check_writable, write_json
+from proofs_check.files import write_json
 
 
 def enumerate_sets(
@@ -21,15 +21,13 @@ def enumerate_sets(
         bool, Option("--symbolic", help="Use symbols for entries: every matrix at once.")
     ] = False,
     seed: Seed = 0,
-    json: Annotated[
-        Path | None, Option("--json", metavar="OUT", help="Also write the result as JSON.")
-    ] = None,
+    json: Json = None,
 ) -> None:
     """Check Lemmas 3, 8 and 9 by summing over all C(n,m) erasure sets."""
     from proofs_check.analysis.enumeration import enumerate_lemmas
     from proofs_check.analysis.text import enumeration_text
 
-    check_writable(json)
+    check_outputs([matrix], json)
     given, rounding, notes = None, 0.0, list[str]()
     if matrix is not None:
         from proofs_check.matrices.read import read_matrix

@@ -17,8 +17,8 @@ from proofs_check.cli.matrix_options import (
     Start,
     Top,
 )
+from proofs_check.cli.outputs import Batch, Csv, Json, Plot, Scheduler, Steps, Trials, deliver
 from proofs_check.cli.progress import shown_progress
-from proofs_check.cli.simulate_output import Batch, Csv, Json, Plot, Scheduler, Steps, Trials, deliver
 from proofs_check.files import check_writable, write_json
 
 simulate = Typer(help="Run the papers' experiments.", no_args_is_help=True, rich_markup_mode=None)

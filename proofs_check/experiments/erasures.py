@@ -8,9 +8,11 @@ import numpy as np
 from flint import arb, fmpq
 
 from moments import bounds
+from moments.arrays import Floats
 from moments.errors import InvalidParameter
-from moments.laws import Subset, whole
+from moments.laws import Subset
 from moments.masks import mask_of
+from moments.parameters import several, whole
 from moments.problem import Facts
 from proofs_check.analysis.diagnosis import check_spectrum
 from proofs_check.experiments import measures
@@ -18,7 +20,6 @@ from proofs_check.experiments.data import Data, failure_notes, failures, listed,
 from proofs_check.matrices.entries import Entries
 from simulate import shortdot
 from simulate.curves import Curves
-from simulate.driver import Floats
 from simulate.ensembles import Ensemble, ensemble
 from simulate.erasures import METHODS, erasure_trials
 from simulate.problem import Problem, problem
@@ -156,9 +157,7 @@ def summarise(p: Problem, about: Data, erased: int, runs: dict[str, Curves], see
 
 def run_methods(p: Problem, erased: int, methods: Sequence[str], **options: Any) -> dict[str, Curves]:
     """Short-Dot's idealised iterates are the erasure-free ones."""
-    if isinstance(methods, str) or not methods or not all(isinstance(name, str) for name in methods):
-        raise InvalidParameter(f"methods must be a list of names from {', '.join(LABELS)}, not {methods!r}")
-    for name in methods:
+    for name in several("methods", methods, str):
         if name not in LABELS and not name.startswith("opamp:"):
             raise InvalidParameter(f"method must be one of {', '.join(LABELS)} or opamp:SCALE, not {name!r}")
     source = {name: "power" if name == "short-dot" else name for name in methods}

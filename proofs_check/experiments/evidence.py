@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import bdtr, betaincinv
 
+from moments.arrays import Floats
 from proofs_check.experiments.data import Data, number
-from simulate.driver import Floats
 
 RISK = 0.01  # That one end of one interval is wrong.
 YES, NO, UNKNOWN, MIXED = "reproduced", "not reproduced", "not resolved", "depends on the setting"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from moments.arrays import Floats
 from simulate.curves import Curves
-from simulate.driver import Floats
 
 CORRELATION = 0.9
 _FLOOR = 1e-18  # Well above the rounding of sin², which is near 1e-31.

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from moments.arrays import Floats
 from proofs_check.errors import BadInput
 from proofs_check.experiments.data import Data, failure_notes, failures, listed, number
 from proofs_check.matrices.numerals import value
 from proofs_check.matrices.read import read_entries
 from simulate.curves import Curves
-from simulate.driver import Floats
 from simulate.schedules import EVERY_ROW, Bernoulli, Explicit, RoundRobin, Schedule
 from simulate.spiked import Model, Variant, spiked_trials, state_evolution
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from proofs_check.analysis.text import _table as table
-from proofs_check.analysis.text import _wrap as wrap
+from proofs_check.analysis.text import table, wrap
 from proofs_check.experiments.data import Data
 from proofs_check.experiments.measures import CORRELATION
 from proofs_check.experiments.spiked import ALLOWANCE, ERRORS

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from moments.parameters import whole
 from proofs_check.errors import BadInput, Position
 from proofs_check.files import read_text
 from proofs_check.matrices.binary import read_binary
@@ -56,7 +57,7 @@ def read_vector(source: Path | str, n: int | None = None, *, exact: bool = False
     rows, columns = entries.values.shape
     if min(rows, columns) > 1:
         raise _wrong_shape(f"expected one row or one column, not {rows}×{columns} entries", entries, source)
-    if n is not None and rows * columns != n:
+    if n is not None and rows * columns != whole("n", n):
         cause = f"the vector has {rows * columns} entries, but the matrix has {n} rows"
         raise _wrong_shape(cause, entries, source)
     values = entries.dense().ravel()

@@ -118,3 +118,11 @@ def test_binary_and_text_files_give_the_same_curves(command, tmp_path):
 def test_bad_input_gets_a_message_and_no_file(command, line, cause):
     status, text, data = command(line)
     assert status == 2 and cause in text and not data
+
+
+@pytest.mark.parametrize("line", ["bounds --erased 1", "enumerate --erased 1"])
+def test_an_output_never_replaces_an_input(command, tmp_path, monkeypatch, line):
+    monkeypatch.setattr(sys, "argv", f"proofs-check {line} --matrix diagonal.csv --json diagonal.csv".split())
+    with pytest.raises(SystemExit, match="2"):
+        main()
+    assert (tmp_path / "diagonal.csv").read_text().startswith("1,0,0")

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from flint import ctx
+from scipy.sparse import csr_array
 
 from moments import Bernoulli, Blocks, Problem, Subset, bounds, exact_moments
 from moments.errors import Refusal
@@ -186,3 +187,22 @@ def test_the_reports_data_and_figures():
     drawn = [draw(warm) for draw in figures] + [plots.map_figure(grid, 1)]
     assert drawn[0].axes[0].lines[0].get_ydata().tolist() == pytest.approx(warm["log10_EY2"])
     assert all(b"<svg" in render(figure, "svg") for figure in drawn)
+
+
+@pytest.mark.parametrize("trials", [0, 100])
+def test_a_gap_that_floats_miss_still_fixes_the_top_eigenvector(trials):
+    near = [["0.9999999999999999", 0], [0, 1]]
+    data = run(near, [3, 4], 1, trials=trials)
+    assert data["EY2"][0] == pytest.approx(9 / 25) and data["accuracy"]["certified"]
+    assert run([[1, 0], [0, 1]], [3, 4], 1, trials=trials)["EY2"][0] == 0
+
+
+def test_entries_that_underflow_beside_the_largest_do_no_harm():
+    kernel = [[1, "1e-320"], ["1e-320", "0.5"]]
+    assert run(kernel, [3, 4], 1)["EY2"] == pytest.approx(run([[1, 0], [0, "0.5"]], [3, 4], 1)["EY2"])
+    with pytest.raises(Refusal, match="rescale"):
+        run([["1e-320", 0], [0, 0]], [3, 4], 1)
+
+
+def test_a_sparse_matrix_gives_the_dense_result():
+    assert run(csr_array(WIDE), [1, 2, 0, 1], 2) == run(WIDE, [1, 2, 0, 1], 2)

@@ -17,7 +17,7 @@ from simulate.montecarlo import sample_moments, sample_successes
 def small(index):
     _, V, spectrum, start = SMALL_INSTANCES[index]
     A = with_spectrum(V, [rational(value) for value in spectrum.split()])
-    return Eigenbasis(as_floats(A), start), Problem(A, start)
+    return Eigenbasis(as_floats("A", A), start), Problem(A, start)
 
 
 def logs(values):

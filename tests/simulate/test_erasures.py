@@ -222,3 +222,17 @@ def test_refusals(matrix, options, message):
 def test_masks_must_be_zeros_and_ones():
     with pytest.raises(InvalidParameter, match="updated"):
         methods.run(np.eye(2), methods.reuse, [1, 1], [[0.5, 1]])
+
+
+@pytest.mark.parametrize("erased", [300, 399, 400])
+def test_multiplying_only_the_surviving_rows_changes_nothing(erased):
+    A, options = ensemble(n=400).matrix, {"steps": 6, "trials": 3}
+    dense = erasure_trials(A, erased, double=True, **options)
+    for name, curves in erasure_trials(sparse.csr_array(A), erased, **options).items():
+        np.testing.assert_allclose(curves.values, dense[name].values, rtol=1e-9)
+
+
+@pytest.mark.parametrize("scale", [1e-305, 1e308])
+def test_a_sparse_matrix_at_the_ends_of_the_floats(scale):
+    found = problem(sparse.diags_array(np.append(1.6, np.linspace(0.8, 0, 199)) * scale))
+    assert (found.top / scale, found.ratio) == pytest.approx((1.6, 0.5))

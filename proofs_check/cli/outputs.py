@@ -1,6 +1,8 @@
-"""What the `simulate` commands share: their output options, and the way that a run is delivered."""
+"""The numerical commands' output options, the check on them, and the way that a run is delivered."""
 
-from collections.abc import Callable
+import os
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,6 +25,20 @@ Steps = Annotated[int, Option("--steps", metavar="T", help="The last step.")]
 Trials = Annotated[int, Option("--trials", metavar="N", help="Independent trials.")]
 
 
+def check_outputs(inputs: Iterable[Path | None], *outputs: Path | None, plot: Path | None = None) -> None:
+    """Refuse, before the work, an output that cannot be written or would replace another file in use."""
+    taken = [os.path.realpath(re.sub(r"(?<=\.npz):.*", "", str(path))) for path in inputs if path]
+    for path in filter(None, (*outputs, plot)):
+        check_writable(path)
+        if os.path.realpath(path) in taken:
+            raise BadInput(f"cannot write {path}: this command already uses that file; name another")
+        taken.append(os.path.realpath(path))
+    if plot:
+        from proofs_check.plots.style import plot_format
+
+        plot_format(plot)
+
+
 def deliver(
     work: Callable[[Callable[[float], None]], dict[str, Any]],
     json: Path | None,
@@ -34,17 +50,7 @@ def deliver(
     from proofs_check.experiments.data import as_csv
     from proofs_check.experiments.text import experiment_text
 
-    taken = [path.resolve() for path in inputs if path]
-    for path in filter(None, (json, csv, plot)):
-        check_writable(path)
-        if path.resolve() in taken:
-            raise BadInput(f"cannot write {path}: this command already uses that file; name another")
-        taken.append(path.resolve())
-    if plot:
-        from proofs_check.plots.experiments import experiment_figure
-        from proofs_check.plots.style import plot_format, save
-
-        plot_format(plot)
+    check_outputs(inputs, json, csv, plot=plot)
     with shown_progress() as progress:
         data = work(lambda fraction: progress("Simulating", int(1000 * fraction), 1000))
     if json:
@@ -52,5 +58,8 @@ def deliver(
     if csv:
         write_file(csv, as_csv(data))
     if plot:
+        from proofs_check.plots.experiments import experiment_figure
+        from proofs_check.plots.style import save
+
         save(experiment_figure(data), plot)
     print(experiment_text(data))
