@@ -11,7 +11,7 @@ import numpy as np
 
 from moments.arrays import Floats, direction
 from moments.errors import InvalidParameter
-from moments.parameters import choice, real, whole
+from moments.parameters import choice, real, typed, whole
 from simulate import methods
 from simulate.blocks import Delays, RowBlocks, Tally
 from simulate.cluster import connect, local_cluster
@@ -96,7 +96,7 @@ def race(
     Without a `deadline`, it is 1.5 times the median time of recent answers. With `in_flight` = 1, a late
     block is not asked again until it has answered.
     """
-    p = problem(matrix)
+    p, delays = problem(matrix), typed("delays", delays, Delays)
     if hasattr(p.matrix, "matvec"):
         raise InvalidParameter("the matrix must be an array or sparse: an operator has no rows to hand out")
     blocks, steps = whole("blocks", blocks, 1, min(p.n, 256)), whole("steps", steps, 1, 10**6)

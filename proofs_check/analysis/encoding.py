@@ -42,5 +42,5 @@ def series(name: str, numbers: Iterable[Number | None], exact: bool = False) -> 
     }
 
 
-def finite(number: float) -> float | None:
-    return number if math.isfinite(number) else None
+def finite(number: float | None) -> float | None:
+    return float(number) if number is not None and math.isfinite(number) else None

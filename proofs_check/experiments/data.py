@@ -2,24 +2,18 @@
 
 import csv
 import io
-import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from proofs_check.analysis.encoding import Data, finite
 from simulate.curves import Curves
-
-Data = dict[str, Any]
-
-
-def number(value: Any) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None
 
 
 def listed(values: Any) -> list[float | None]:
-    return [number(value) for value in np.asarray(values).tolist()]
+    return [finite(value) for value in np.asarray(values).tolist()]
 
 
 def failures(curves: Curves) -> Data:

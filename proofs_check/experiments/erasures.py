@@ -15,8 +15,9 @@ from moments.masks import mask_of
 from moments.parameters import several, whole
 from moments.problem import Facts
 from proofs_check.analysis.diagnosis import check_spectrum
+from proofs_check.analysis.encoding import Data, finite
 from proofs_check.experiments import measures
-from proofs_check.experiments.data import Data, failure_notes, failures, listed, number
+from proofs_check.experiments.data import failure_notes, failures, listed
 from proofs_check.matrices.entries import Entries
 from simulate import shortdot
 from simulate.curves import Curves
@@ -113,7 +114,7 @@ def short_dot(p: Problem, erased: int, seed: int, steps: int = 3) -> Data:
         except shortdot.DecodingFailure:
             error = None
         data["runs"].append(
-            {"lost": lost, "steps": steps, "decoded": error is not None, "error": number(error)}
+            {"lost": lost, "steps": steps, "decoded": error is not None, "error": finite(error)}
         )
     return data | {"density": float(np.count_nonzero(code.coded) / code.coded.size)}
 
@@ -128,8 +129,8 @@ def _curve(name: str, curves: Curves, cost: float) -> Data:
         "standard_error": listed(curves.standard_error),
         "median": listed(curves.median),
         "correlation": listed(1 - mean),
-        "late_rate": number(measures.typical(measures.late_rate(curves))),
-        "cost": number(measures.typical(measures.cost_of_correlation(curves, cost)[1])),
+        "late_rate": finite(measures.typical(measures.late_rate(curves))),
+        "cost": finite(measures.typical(measures.cost_of_correlation(curves, cost)[1])),
         **failures(curves),
     }
 
@@ -147,7 +148,7 @@ def summarise(p: Problem, about: Data, erased: int, runs: dict[str, Curves], see
         data["theorem"] = {
             "rate": found.rate,
             "bound": listed(found.bound.mean(axis=0)),
-            "start_limit": number(found.start_limit),
+            "start_limit": finite(found.start_limit),
             "starts_meeting_limit": int((found.tangents <= found.start_limit).sum()),
         }
     data["curves"] = [_curve(name, curves, per_step(name, p.n, erased)) for name, curves in runs.items()]

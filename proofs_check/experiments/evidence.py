@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import bdtr, betaincinv
 
 from moments.arrays import Floats
-from proofs_check.experiments.data import Data, number
+from proofs_check.analysis.encoding import Data, finite
 
 RISK = 0.01  # That one end of one interval is wrong.
 YES, NO, UNKNOWN, MIXED = "reproduced", "not reproduced", "not resolved", "depends on the setting"
@@ -60,8 +60,8 @@ def check(quantity: str, interval: Interval, low: float = -math.inf, high: float
     )
     return {
         "quantity": quantity,
-        "interval": [number(least), number(most)],
-        "wanted": [number(low), number(high)],
+        "interval": [finite(least), finite(most)],
+        "wanted": [finite(low), finite(high)],
         "verdict": verdict,
         "text": f"{quantity}: {found} (the claim needs {wanted})",
     }

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from proofs_check.analysis.encoding import Data
 from proofs_check.experiments import measures
-from proofs_check.experiments.data import Data
 from proofs_check.experiments.erasures import DELTA, Theorem, per_step
 from proofs_check.experiments.evidence import Ranges, check, claim, median_interval, ratio, share_interval
 from simulate.curves import Curves

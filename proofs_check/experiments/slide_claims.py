@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from moments.arrays import Floats
+from proofs_check.analysis.encoding import Data
 from proofs_check.experiments import measures
-from proofs_check.experiments.data import Data
 from proofs_check.experiments.evidence import NO, UNKNOWN, YES, Ranges, check, claim, median_interval, ratio
 from simulate.curves import Curves
 from simulate.misprints import MISPRINTS

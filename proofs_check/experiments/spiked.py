@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from moments.arrays import Floats
+from proofs_check.analysis.encoding import Data, finite
 from proofs_check.errors import BadInput
-from proofs_check.experiments.data import Data, failure_notes, failures, listed, number
+from proofs_check.experiments.data import failure_notes, failures, listed
 from proofs_check.matrices.numerals import value
 from proofs_check.matrices.read import read_entries
 from simulate.curves import Curves
@@ -54,7 +55,7 @@ def agreement(curves: Curves, predicted: Floats) -> Data:
             agrees = True
     excess = np.nan_to_num(gap - tolerance, nan=-np.inf)
     t = int((excess if agrees is False else np.nan_to_num(gap)).argmax())
-    return {"agrees": agrees, "step": t, "gap": number(gap[t]), "tolerance": number(tolerance[t])}
+    return {"agrees": agrees, "step": t, "gap": finite(gap[t]), "tolerance": finite(tolerance[t])}
 
 
 def label(variant: Variant) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from proofs_check.experiments.data import Data
+from proofs_check.analysis.encoding import Data
 from proofs_check.experiments.erasures import prepare
 from simulate.blocks import Delays
 from simulate.ensembles import ensemble
@@ -26,7 +26,8 @@ def simulate_stragglers(
     Unless `delays` are given, a local cluster gets those of `Delays()`, and a scheduler's workers none.
     """
     p, about = prepare(ensemble(seed=seed) if matrix is None else matrix)
-    delays = delays or (Delays() if scheduler is None else Delays(0))
+    if delays is None:
+        delays = Delays() if scheduler is None else Delays(0)
     runs = race(
         p, delays, blocks=blocks, method=method, target=target, scheduler=scheduler, seed=seed, **options
     )

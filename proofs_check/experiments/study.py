@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from moments.parameters import typed
+from proofs_check.analysis.encoding import Data
 from proofs_check.experiments import erasures, spiked
-from proofs_check.experiments.data import Data
 from proofs_check.experiments.evidence import RISK
 from proofs_check.experiments.paper_claims import METHODS, Trials, paper_claims
 from proofs_check.experiments.slide_claims import slide_claims, variants
@@ -55,7 +56,7 @@ def empirical_study(
 
     `progress` takes the stage's name, the work done and the total.
     """
-    size, plan = sizes or (FULL if full else QUICK), list[str]()
+    size, plan = (FULL if full else QUICK) if sizes is None else typed("sizes", sizes, Sizes), list[str]()
     experiments = variants(size.spiked_steps)
 
     def stage(name: str) -> Progress:

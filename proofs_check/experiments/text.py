@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from proofs_check.analysis.encoding import Data
 from proofs_check.analysis.text import table, wrap
-from proofs_check.experiments.data import Data
 from proofs_check.experiments.measures import CORRELATION
 from proofs_check.experiments.spiked import ALLOWANCE, ERRORS
 

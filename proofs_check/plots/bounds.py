@@ -9,10 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
+from proofs_check.analysis.encoding import Data
 from proofs_check.analysis.text import SLACK_NAMES, from_log
 from proofs_check.plots.style import panels
-
-Data = dict[str, Any]
 
 _SHADES = {
     "tight": "#ffffff",

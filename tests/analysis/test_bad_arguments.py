@@ -13,6 +13,8 @@ from moments.errors import Refusal
 from proofs_check.analysis.bounds import compare_bounds
 from proofs_check.analysis.enumeration import enumerate_lemmas
 from proofs_check.experiments.erasures import simulate_erasures
+from proofs_check.experiments.stragglers import simulate_stragglers
+from proofs_check.experiments.study import empirical_study
 from simulate import ensembles, general, methods, montecarlo, shortdot, spiked
 
 A, LAW = [[2, 1], [1, 2]], m.Subset(2, 1)
@@ -66,3 +68,9 @@ def test_a_result_or_a_refusal(call):
 def test_a_large_sparse_matrix_is_not_made_dense():
     with pytest.raises(Refusal, match="GB"):
         compare_bounds(sparse.eye_array(10**6), [1, 0], LAW, 1)
+
+
+def test_mistyped_settings_are_refused_before_any_work():
+    for call in partial(empirical_study, sizes=(1, 2)), partial(simulate_stragglers, A, delays=0.1):
+        with pytest.raises(Refusal, match="must be of type"):
+            call()

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from flint import arb, fmpq
+from threadpoolctl import threadpool_limits
 
 from moments import Bernoulli, Blocks, Curves, Eigenbasis, Problem, Subset, path_probability
 from moments.errors import Refusal
@@ -89,3 +90,11 @@ def test_runs_are_seeded():
 def test_bad_requests_are_refused(options):
     with pytest.raises(Refusal):
         sample_moments(small(0)[0], Subset(4, 2), **({"steps": 5, "trials": 10} | options))
+
+
+def test_batches_give_one_result_on_any_number_of_threads():
+    basis, means = Eigenbasis(ensemble(n=70).matrix, random_start(70)), []
+    for threads in 1, 2:
+        with threadpool_limits(threads):
+            means.append(sample_moments(basis, Subset(70, 50), 5, 900).Y2.mean.tolist())
+    assert means[0] == means[1]
