@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import Row, command, timed
-from proofs_check.report import build_report, render_report
+from proofs_check.loading import load_text
+from proofs_check.report import Report, render_report
 from proofs_check.verifying.options import Options
+from proofs_check.verifying.outcome import Checked, Verification
+from proofs_check.verifying.running import check_claims
 
 _SETTING = "given n : integer where n >= 1\ngiven A, B : matrix(n, n)\n"
 
@@ -25,6 +29,14 @@ def _long() -> str:
     return f"{_SETTING}claim long\n  show tr(A){steps}\n"
 
 
+def _sampled(source: str) -> Report:
+    """Only the setting out is timed, so ten claims are checked, and lend their findings to the rest."""
+    document, options = load_text(source), Options(effort=0.01)
+    findings = cycle(checked.finding for checked in check_claims(document.claims[:10], options))
+    claims = tuple(map(Checked, document.claims, findings))
+    return Report("Benchmark", "", Verification(claims, (document,), options))
+
+
 def run() -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         out, file = Path(folder, "report.html"), Path(folder, "notes.claims")
@@ -37,8 +49,7 @@ def run() -> Iterator[Row]:
         yield Row("report, one claim", seconds, peak_mb=peak)
 
         for task, source in (("1,000 claims", _many()), ("a chain of 200 steps", _long())):
-            file.write_text(source)
-            report = build_report(file, Options(effort=0.01))
+            report = _sampled(source)
             for kind in ("html", "markdown"):
                 seconds = timed(partial(render_report, report, kind))
                 yield Row(f"setting out {task} as {kind}", seconds, target_seconds=5)
