@@ -89,8 +89,9 @@ class Exact:
             return 0
         raise Undecided
 
-    def probability_sign(self, value: Scalar) -> int:
-        return self.sign(value)
+    def probabilities(self, value: Value, add_up: bool) -> list[Scalar]:
+        """The parameter of a law, which will check it."""
+        return entries(value)
 
     def integer(self, value: Scalar, what: str) -> int:
         if type(value) is fmpq:

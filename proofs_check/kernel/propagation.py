@@ -112,7 +112,7 @@ class _Chain:
 
     def _merged(self, columns: Columns, probabilities: list[Value]) -> tuple[Columns, list[Value]]:
         points = _points(columns)
-        self.run.budget.spend(30 + len(points) * (3 + 3 * len(points[0]) * cost(ZERO, bits(points[-1][0]))))
+        self.run.budget.spend(30 + sum(1 + 3 * cost(x, bits(x)) for point in points for x in point))
         first: dict[str, int] = {}
         totals: dict[int, Value] = {}
         for place, point in enumerate(points):

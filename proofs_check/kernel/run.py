@@ -14,7 +14,7 @@ from moments.errors import InvalidParameter
 from proofs_check.kernel.failures import Budget, Failure, TooCostly, Undefined
 from proofs_check.kernel.functions import column_of, place, size
 from proofs_check.kernel.instance import Instance, Spectral
-from proofs_check.kernel.numbers import LEAST_DIGITS, Exact, Value, check_size, entries, is_matrix, matrix
+from proofs_check.kernel.numbers import LEAST_DIGITS, Exact, Value, check_size, is_matrix, matrix
 from proofs_check.kernel.spectra import eigenpairs
 from proofs_check.kernel.tables import MAX_OUTCOMES, Axis, Table, Tables, about
 from proofs_check.language.model import Let
@@ -82,11 +82,9 @@ def _small_listing(law: str, parameters: Indices) -> tuple[list[Value], list[Val
 def _sign_of_probabilities(numbers: Exact, listed: list[Value]) -> Callable[[Value], int]:
     """Each probability's sign must be certain. Irrational ones can only be seen to add up to nearly 1."""
     for probability in listed:
-        numbers.probability_sign(probability)
+        numbers.sign(probability)
     nearly = fmpq(1, 10**LEAST_DIGITS)
-    return lambda x: (
-        0 if type(x) is arb and x.contains(0) and x.rad() < nearly else numbers.probability_sign(x)
-    )
+    return lambda x: 0 if type(x) is arb and x.contains(0) and x.rad() < nearly else numbers.sign(x)
 
 
 class Run:
@@ -135,11 +133,14 @@ class Run:
         integers: Indices = ()
         try:
             if law == "bernoulli":
-                p = entries(parameters[1]) if is_matrix(parameters[1]) else parameters[1]
+                p = numbers.probabilities(parameters[1], add_up=False)
                 check_size(n := size(numbers, first), n)
-                built: laws.Law[Any] = laws.Bernoulli(n, p, sign=numbers.probability_sign)
+                built: laws.Law[Any] = laws.Bernoulli(
+                    n, p if is_matrix(parameters[1]) else p[0], sign=numbers.sign
+                )
             elif is_matrix(first):
-                built = laws.Index(entries(first), sign=_sign_of_probabilities(numbers, entries(first)))
+                p = numbers.probabilities(first, add_up=True)
+                built = laws.Index(p, sign=_sign_of_probabilities(numbers, p))
             else:
                 integers = tuple(numbers.integer(p, f"a parameter of {shown}") for p in parameters)
                 check_size(max(0, integers[0]), 1 if law == "index" else integers[0])

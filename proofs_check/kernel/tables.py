@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from math import prod
 
@@ -136,20 +137,23 @@ class Tables:
         columns = [spread(operand, axes) for operand in operands]
         middle = [column[len(column) // 2] for column in columns]
         sample = _guarded(function, middle)
-        length = 0
-        if not isinstance(sample, Failure):
-            length = bits(sample)
-            self.budget.spend(len(columns[0]) * (cost(sample, length) + weight * cost(middle[0], length) / 2))
-        try:
-            if not any(type(operand) is Table and operand.flawed for operand in operands):
+        count, length = len(columns[0]), bits(sample)
+        self.budget.spend(count * (cost(sample, length) + weight * cost(middle[0], length) / 2))
+        values = None
+        if not any(type(operand) is Table and operand.flawed for operand in operands):
+            with suppress(Failure):
                 values = list(map(function, *columns))
-                return Table(axes, list(map(to_ball, values)) if length > MAX_BITS else values, total)
-        except Failure:
-            pass
-        self.budget.spend(5 * len(columns[0]))
-        return Table(
-            axes, [_guarded(function, row) for row in zip(*columns, strict=True)], total, flawed=True
-        )
+        flawed = values is None
+        if values is None:
+            self.budget.spend(5 * count)
+            values = [_guarded(function, row) for row in zip(*columns, strict=True)]
+        # On some outcomes the numbers may have grown far longer than the sample's.
+        longest = max(map(bits, values[:: 1 + count // 32 * 2]))
+        if longest > 2 * length + 500:
+            self.budget.spend(count * cost(sample, longest) / 4)
+        if longest > MAX_BITS:
+            values = [to_ball(value) if bits(value) > MAX_BITS // 2 else value for value in values]
+        return Table(axes, values, total, flawed)
 
     def choose(self, keys: Sequence[Value], branch: Callable[..., Value]) -> Value:
         """On each outcome, the value there of `branch(*keys)`, which may itself be random."""

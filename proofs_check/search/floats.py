@@ -8,7 +8,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 from numpy.typing import NDArray
 
 from proofs_check.kernel.failures import Undecided
-from proofs_check.kernel.numbers import Exact, Value, as_matrix, is_matrix, to_ball
+from proofs_check.kernel.numbers import Exact, Value, as_matrix, entries, is_matrix, to_ball
 
 Array = NDArray[Any]
 
@@ -41,8 +41,11 @@ class Floats(Exact):
             raise Undecided
         return 1 if value > 0 else -1 if value < 0 else 0
 
-    def probability_sign(self, value: Value) -> int:
-        return 0 if abs(value) < fmpq(1, 10**7) else self.sign(value)
+    def probabilities(self, value: Value, add_up: bool) -> list[Value]:
+        """The optimiser steps outside its constraints, and must find a law there too."""
+        listed = [abs(x) for x in entries(value)]
+        total = sum(listed) if add_up else 1
+        return [fmpq(1) if not x / total < 1 else x / total for x in listed]
 
     def symmetric(self, value: Value, what: str) -> Value:
         return value

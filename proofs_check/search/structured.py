@@ -257,7 +257,8 @@ class Structured:
 
     def eigen(self, kind: str, n: int, context: Instance) -> Spectral:
         if kind == "projector":
-            values = [fmpq(self.rng.randint(0, 1)) for _ in range(n)]
+            rank = self.rng.choice((1, 1, n // 2, n - 1, self.rng.randint(0, n), self.rng.randint(0, n)))
+            values = [fmpq(int(i < rank)) for i in range(n)]
         else:
             values = [abs(x) if is_positive(kind) else x for x in self.listed(n)]
             values = [x or self.tiny() if kind == "pd" else x for x in values]
