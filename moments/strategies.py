@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from moments import instances
 from moments.errors import InvalidParameter
-from moments.laws import Subset, whole
+from moments.laws import Subset
+from moments.parameters import whole
 
 Size: TypeAlias = int | st.SearchStrategy[int]
 MOST_ROWS = 40  # Hypothesis gives up on an example that takes many thousands of choices.

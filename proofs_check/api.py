@@ -7,7 +7,7 @@ from textwrap import dedent
 from typing import TypeAlias, TypedDict, Unpack
 
 from moments.errors import InvalidParameter
-from moments.laws import whole
+from moments.parameters import whole
 from proofs_check.cache import FindingCache, user_cache
 from proofs_check.changes.comparing import compare
 from proofs_check.changes.preloading import preload

@@ -102,6 +102,7 @@ class Comparison:
         return self.passed
 
     def __getitem__(self, identifier: str) -> Change:
+        """Of two claims with this ID, the first."""
         return {change.id: change for change in reversed(self.claims)}[identifier]
 
     def to_json(self) -> dict[str, Any]:

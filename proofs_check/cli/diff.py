@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+from proofs_check.cli.outputs import check_outputs
 from proofs_check.cli.progress import shown_progress
 from proofs_check.cli.verify import Effort, Jobs, MemoryLimit, NoCache, Seed, TimeLimit
 from proofs_check.errors import BadInput
-from proofs_check.files import check_writable, write_file, write_json
+from proofs_check.files import write_file, write_json
 
 
 def diff(
@@ -47,14 +48,10 @@ def diff(
     if since is None and len(files) != 2:
         raise BadInput("name two versions, as in `diff OLD NEW`, or a revision: `diff FILE --since HEAD`")
     printed = markdown == Path("-")
-    outputs = [path for path in (json, None if printed else markdown) if path]
     new = on_disk(files[1:] if since is None else files)
     old, remarks = (on_disk(files[:1]), []) if since is None else at_revision(files, since)
-    sources = {Path(name).resolve() for document in (*old, *new) for name in document.files}
-    for path in outputs:
-        check_writable(path)
-        if path.resolve() in sources:
-            raise BadInput(f"{path} is one of the files being compared; write the result elsewhere")
+    sources = [Path(name) for document in (*old, *new) for name in document.files]
+    check_outputs(sources, json, None if printed else markdown)
     with shown_progress() as progress:
         cache = None if no_cache else user_cache()
         comparison = compare(old, new, options, limits=limits, jobs=jobs, cache=cache, progress=progress)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moments.errors import Refusal
+from proofs_check.cli.outputs import check_outputs
 
 if TYPE_CHECKING:
     from proofs_check.changes.watching import Watcher
@@ -75,6 +76,11 @@ def verify(
 
     def once(watcher: Watcher | None, shown: set[str]) -> bool:
         documents = load(files or [], watcher.read if watcher else read_source)
+        sources = [Path(name) for document in documents for name in document.files]
+        check_outputs(sources, json)
+        if watcher:
+            for path in set(sources) - watcher.seen.keys():  # The loader reads bundled libraries by itself.
+                watcher.read(path)
         if show_reading:
             from proofs_check.latex import reading
 

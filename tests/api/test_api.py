@@ -65,7 +65,7 @@ def test_bad_text_is_located():
 
 @pytest.mark.parametrize("name", ["kaczmarz", "coordinate-descent"])
 def test_the_examples_pass_and_their_wrong_twins_are_refuted(name):
-    results = verify(EXAMPLES / f"{name}.claims", effort=0.1)
+    results = verify(EXAMPLES / f"{name}.claims", effort=0.05)
     assert results and list(results.verdicts.values()).count("refuted") == 2
 
 

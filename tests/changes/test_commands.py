@@ -85,7 +85,7 @@ def test_since_follows_links_and_bundled_libraries(project):
         (["paper.tex"], "two versions"),
         (["missing.claims", "paper.tex"], "cannot read"),
         (["shared setting.claims", "paper.tex"], "holds no claims"),
-        (["paper.tex", "paper.tex", "--markdown", "part.tex"], "being compared"),
+        (["paper.tex", "paper.tex", "--markdown", "part.tex"], "already uses"),
     ],
 )
 def test_bad_arguments_are_refused(project, arguments, message):
