@@ -6,6 +6,7 @@ import typer
 
 from moments.errors import Refusal
 from proofs_check.cli.bounds import bounds
+from proofs_check.cli.derive import derive
 from proofs_check.cli.diff import diff
 from proofs_check.cli.enumerate import enumerate_sets
 from proofs_check.cli.init import init
@@ -23,6 +24,7 @@ app = typer.Typer(
 )
 app.command()(report)
 app.command()(verify)
+app.command()(derive)
 app.command()(diff)
 app.command()(init)
 app.command("enumerate")(enumerate_sets)

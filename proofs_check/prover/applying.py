@@ -6,8 +6,9 @@ Loewner order, semidefinite), and because what is subtracted is computed afresh 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from flint import fmpq
@@ -17,38 +18,74 @@ from proofs_check.prover.context import Context
 from proofs_check.prover.display import phrase
 from proofs_check.prover.errors import Stuck
 from proofs_check.prover.facts import Fact, at_least, equal
+from proofs_check.prover.families import Family
+from proofs_check.prover.means import unsummed
 from proofs_check.prover.functions import DELTA, GREATEST, delta
 from proofs_check.prover.matching import admits, diagram, embeddings, instances_at, weight
 from proofs_check.prover.moves import Goal, Move, choose
-from proofs_check.prover.polynomials import quotient, raised
+from proofs_check.prover.polynomials import quotient, raised, reduced
 from proofs_check.prover.rewriting import substitute
 from proofs_check.prover.spectral import definite
 from proofs_check.prover.sums import summed
 from proofs_check.prover.support import is_total
-from proofs_check.prover.tensors import symmetric_in, type_of
+from proofs_check.prover.tensors import Tensor, symmetric_in, type_of
 from proofs_check.prover.unfolding import aligned
-from proofs_check.prover.values import BRACKET, INDEX, ONE, ZERO, Atom, Monomial, Value, collect, term, total
+from proofs_check.prover.values import (
+    BRACKET,
+    INDEX,
+    ONE,
+    ZERO,
+    Atom,
+    Head,
+    Monomial,
+    Value,
+    collect,
+    descendants,
+    term,
+    total,
+)
 
-MAX_PIVOTS = 4
+MAX_PIVOTS = 2
 
 
 def is_heavy(a: Atom) -> bool:
     return a.head not in (BRACKET, INDEX) and type_of(a.head) != "eigenvalues"
 
 
-def applications(goal: Goal) -> list[Move]:
+def plain_facts(goal: Goal) -> list[Move]:
+    """Facts about scalars, and those in the Loewner order at the goal's own vectors."""
+    return _ranked(goal, goal.ctx.facts, _plain_uses)
+
+
+def matched_facts(goal: Goal) -> list[Move]:
+    return _ranked(goal, [fact for fact in goal.ctx.facts if not fact.is_ground], _matched_uses)
+
+
+def standard_facts(goal: Goal) -> list[Move]:
+    """Bounds by a maximum, and by extreme eigenvalues."""
+    facts = list(_standard_facts(goal))
+    return _ranked(goal, [f for f in facts if not f.order], _plain_uses) + _ranked(goal, facts, _matched_uses)
+
+
+def _ranked(goal: Goal, facts: Sequence[Fact], uses: Callable[[Goal, Fact], Iterator[Move]]) -> list[Move]:
     """The most promising first: those that leave the fewest unknowns."""
-    ctx, moves = goal.ctx, dict[Value, Move]()
-    for fact in (*ctx.facts, *_standard_facts(goal)):
-        if fact.condition.op in (">=", ">", "=") and fact.condition.value.heads & goal.value.heads:
+    moves: dict[Value, Move] = {}
+    for fact in list(facts):
+        in_scope = fact.condition.free <= goal.value.free | {*fact.variables, *fact.order}
+        if (
+            in_scope
+            and fact.condition.op in (">=", ">", "=")
+            and fact.condition.value.heads & goal.value.heads
+        ):
             with suppress(Stuck):
-                for move in _uses(goal, fact):
+                for move in uses(goal, fact):
                     moves.setdefault(move.goals[0].value, move)
     moves.pop(goal.value, None)
-    return sorted(
-        moves.values(),
-        key=lambda move: sum(weight(((a, 1),)) for a in move.goals[0].value.atoms if is_heavy(a)),
-    )
+    return [moves[left] for left in sorted(moves, key=unknowns)]
+
+
+def unknowns(value: Value) -> int:
+    return weight(tuple((a, 1) for a in value.atoms if is_heavy(a)))
 
 
 def _standard_facts(goal: Goal) -> Iterator[Fact]:
@@ -66,18 +103,37 @@ def _standard_facts(goal: Goal) -> Iterator[Fact]:
     yield from (members(ctx, a) for a in goal.value.atoms if a.head is GREATEST)
 
 
-def _uses(goal: Goal, fact: Fact) -> Iterator[Move]:
-    ctx = goal.ctx
-    if not fact.condition.free <= goal.value.free | {*fact.variables, *fact.order}:
-        return
+def _plain_uses(goal: Goal, fact: Fact) -> Iterator[Move]:
+    ctx, value = goal.ctx, fact.condition.value
     if fact.is_ground:
-        yield from _ground(goal, fact, fact.condition.value)
-    elif fact.order:
-        yield from _loewner(goal, fact)
-    else:
+        yield from _ground(goal, fact, value)
+    elif not fact.order:
         for condition in (c for a in goal.value.atoms for c in instances_at(ctx, fact, a)):
             yield from _ground(goal, fact, aligned(ctx, condition.value))
-        yield from _under_sums(goal, fact)
+    elif not (fact.variables or fact.guards or value.random):
+        (i, j), weak = fact.order, replace(fact, condition=at_least(value))
+        for head, before, after in _vectors(goal, i.args[1]):
+            tested = summed(
+                ctx, (i, j), value * head(*before, i.value, *after) * head(*before, j.value, *after)
+            )
+            yield from _ground(goal, weak, tested if goal.value.random else unsummed(ctx, tested))
+
+
+def _vectors(goal: Goal, size: Value) -> list[tuple[Head, tuple[Value, ...], tuple[Value, ...]]]:
+    """Each vector of this size in the goal: its head, and the arguments before and after the row."""
+    found: dict[tuple[Head, tuple[Value, ...], tuple[Value, ...]], None] = {}
+    for a in descendants(goal.value):
+        head = a.head
+        if isinstance(head, Tensor) and head.type in ("vector", "unit") and head.sizes == (size,):
+            found[head, (), ()] = None
+        elif isinstance(head, Family) and not any(arg.free for arg in a.args[:-2]):
+            sizes = head.read.inside(goal.ctx).sizes(head.let.cases[0].body)
+            found.update({(head, a.args[:-2], (ONE,)): None} if sizes == (size, ONE) else {})
+    return list(found)
+
+
+def _matched_uses(goal: Goal, fact: Fact) -> Iterator[Move]:
+    return _loewner(goal, fact) if fact.order else _under_sums(goal, fact)
 
 
 def _divided(ctx: Context, top: Value, bottom: Value) -> Value | None:
@@ -90,7 +146,7 @@ def _divided(ctx: Context, top: Value, bottom: Value) -> Value | None:
 
 def _move(goal: Goal, fact: Fact, removed: Value, sign: Goal, how: str) -> Move:
     checks = () if fact.condition.op == "=" else (sign,)
-    rest = Goal(goal.ctx, goal.value - removed, goal.strict)
+    rest = Goal(goal.ctx, reduced(goal.value - removed), goal.strict)
     return Move(partial(str, f"Known fact: use {fact.source}{how}."), (rest,), checks)
 
 
@@ -123,7 +179,7 @@ def _times(ctx: Context, fact: Fact, factor: Value) -> str:
 def _pivots(value: Value, variables: frozenset[Atom]) -> list[tuple[Monomial, Value]]:
     groups = collect(value, lambda a: a.free & variables)
     found = [(m, c) for m, c in groups.items() if any(a.head not in (DELTA, INDEX) for a, _ in m)]
-    return sorted(found, key=lambda pivot: -weight(pivot[0]))[:MAX_PIVOTS]
+    return sorted(found, key=lambda pivot: -weight(pivot[0]))[: MAX_PIVOTS if len(found) < 5 else 1]
 
 
 def _terms(goal: Goal) -> dict[Monomial, Value]:

@@ -12,7 +12,7 @@ from proofs_check.prover.draws import Source, falling
 from proofs_check.prover.facts import Condition, Fact, above, at_least, between, equal
 from proofs_check.prover.functions import DELTA, EXP, GREATEST, LOG, POWER, attained
 from proofs_check.prover.matching import instances_at
-from proofs_check.prover.rewriting import body_at, opened
+from proofs_check.prover.rewriting import body_at, opened, unbound
 from proofs_check.prover.sums import flattened, summed
 from proofs_check.prover.tensors import Tensor, type_of
 from proofs_check.prover.values import INDEX, MEAN, ONE, SUM, Atom, Monomial, Value, constant, term
@@ -35,6 +35,9 @@ def _about(ctx: Context, a: Atom) -> Conditions:
             if head.kind != "abs"
             else (equal(x, arg) | equal(x, -arg))
         )
+    for inner in unbound(x)[1:] if a.random else ():
+        if isinstance(inner.head, Source) and inner.head.law == "index" and inner.random:
+            yield from _draw(ctx, inner.head, inner)
     match head.kind:
         case "index":
             yield from limits(x, *a.args)

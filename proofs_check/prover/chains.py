@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from proofs_check.language.model import Claim, Hint, Step
 from proofs_check.language.printing import text
-from proofs_check.language.tree import MEANS, Expr, names
+from proofs_check.language.tree import MEANS, Expr, conjuncts, names
 from proofs_check.prover.citations import cite, free_integers, instance, value_of
 from proofs_check.prover.context import Context, Session
 from proofs_check.prover.display import leftover
@@ -17,11 +17,12 @@ from proofs_check.prover.equalities import Lines
 from proofs_check.prover.errors import Exhausted, Stuck
 from proofs_check.prover.facts import Condition, Fact, at_least, equal
 from proofs_check.prover.inequalities import MAX_FACTS, allowance, argue, side_condition
+from proofs_check.prover.polynomials import vanishes
 from proofs_check.prover.reading import Reader
 from proofs_check.prover.scope import pinned
 from proofs_check.prover.solver import decide
 from proofs_check.prover.statements import definitions, goal, own_scope, suppose
-from proofs_check.prover.unfolding import aligned, floors
+from proofs_check.prover.unfolding import aligned, clocks, floors
 from proofs_check.prover.values import ONE, Value
 from proofs_check.results import Proof
 
@@ -77,6 +78,7 @@ class Chain:
         self.done: dict[int, Lines] = {}
         self.obstacles: dict[int, str] = {}
         self.cited: dict[int, dict[str, None]] = {}
+        self.clocks: dict[int, set[Value]] = {}  # The symbols in the times of each step that was read.
         self.unreadable: set[int] = set()
 
     def prove(self, places: Sequence[int]) -> None:
@@ -86,7 +88,8 @@ class Chain:
             return [place for place in places if place not in self.done and place not in self.unreadable]
 
         for place in still_open():
-            self.record(place, lambda: self.attempt(self.setting, place, 1))  # noqa: B023
+            if all(hint.kind != "induction" for hint in self.steps[place].hints):
+                self.record(place, lambda: self.attempt(self.setting, place, 1))  # noqa: B023
         for time in self.times(still_open()):
             self.induct(
                 time,
@@ -94,7 +97,7 @@ class Chain:
             )
         for place in still_open():
             relation = self.steps[place].relation
-            if relation.op != "=":
+            if relation.op != "=" or place not in self.clocks:
                 self.record(place, lambda: self.attempt(self.setting, place, MAX_FACTS))  # noqa: B023
             if place not in self.done and any(node.op in MEANS for node in self.claim.nodes(relation)):
                 self.record(place, lambda: self.attempt(replace(self.setting, lazy=True), place, 1))  # noqa: B023
@@ -119,6 +122,8 @@ class Chain:
         try:
             return attempt()
         except Stuck as fault:
+            if first and not where and place not in self.clocks:
+                self.unreadable.add(place)
             if first or where:
                 self.obstacles[place] = f"{where}{fault}"
         except (Exhausted, RecursionError):
@@ -135,7 +140,11 @@ class Chain:
         lines = [f"Cases: `{text(case)}` holds or it does not." for case in cases]
         for branch in _branches(read, cases):
             condition = goal(branch, step.relation)
-            if ARRANGEMENTS in condition.value.heads and (sizes := self.by_size(setting, branch)):
+            self.clocks.setdefault(place, clocks(condition.values()))
+            values = (*condition.values(), *(fact.condition.value for fact in branch.ctx.facts))
+            if any(ARRANGEMENTS in value.heads for value in values) and (
+                sizes := self.by_size(setting, branch)
+            ):
                 with suppress(Stuck):
                     found = [line for case in sizes for line in self.attempt(case, place, facts, known)]
                     return list(
@@ -164,17 +173,10 @@ class Chain:
     def conclude(
         self, setting: Setting, read: Reader, place: int, condition: Condition, facts: int, known: list[Fact]
     ) -> Lines:
-        ctx, step, notes = read.ctx, self.steps[place], []
-        cited = {}
-        for hint in (hint for hint in step.hints if hint.kind == "cite"):
-            try:
-                if hint.name not in self.proved:
-                    raise Stuck(f"{hint.name} is cited, but is not proved")
-                with allowance(ctx, SEARCH_WORK):
-                    known = known + cite(read, step.relation, hint)
-                    cited[hint.name] = None
-            except Stuck as fault:
-                notes.append(f"; {fault}")
+        ctx, step = read.ctx, self.steps[place]
+        trivial = condition.op in ("=", ">=") and vanishes(condition.value)
+        cited, notes = ({}, {}) if trivial else self.citations(read, step)
+        known = known + [fact for found in cited.values() for fact in found]
         values = [
             *condition.values(),
             *(fact.condition.value for fact in (*ctx.facts, *known) if not fact.guards),
@@ -197,11 +199,38 @@ class Chain:
                 "Moments: each draw that is independent of the rest is averaged exactly, by its law's moments."
             )
         size = sum(map(len, level.values())) if level.op == "=" else 0
-        with allowance(ctx, SEARCH_WORK * (HINT_BONUS if step.hints or setting.after else 1) + 50 * size):
-            if found := argue(ctx, level, facts):
-                self.cited.setdefault(place, {}).update(cited)
+        with allowance(
+            ctx, SEARCH_WORK * (HINT_BONUS if facts > 1 and (step.hints or setting.after) else 1) + 50 * size
+        ):
+            if found := argue(ctx, level, facts, min(2, len({fact.source for fact in known}))):
+                self.cited.setdefault(place, {}).update(dict.fromkeys(hint.name for hint in cited))
                 return lines + found
-        raise Stuck(leftover(read, step.relation) + "".join(notes))
+        raise Stuck(leftover(read, step.relation) + "".join(f"; {note}" for note in notes.values()))
+
+    def citations(self, read: Reader, step: Step) -> tuple[dict[Hint, list[Fact]], dict[Hint, str]]:
+        """The facts from each cited claim, or why there are none. One claim may prove another's hypotheses."""
+        found: dict[Hint, list[Fact]] = {}
+        hints = [hint for hint in step.hints if hint.kind == "cite"]
+        notes = {
+            hint: f"{hint.name} is cited, but is not proved" for hint in hints if hint.name not in self.proved
+        }
+        for hint in sorted(hints, key=self.demands):
+            if hint not in notes:
+                inner = read.inside(read.ctx.assuming())
+                for fact in (fact for facts in found.values() for fact in facts):
+                    inner.ctx.learn(fact)
+                notes[hint] = f"the work limit was reached in applying {hint.name}"
+                try:
+                    with allowance(inner.ctx, 2 * SEARCH_WORK):
+                        found[hint] = cite(inner, step.relation, hint)
+                        del notes[hint]
+                except Stuck as fault:
+                    notes[hint] = str(fault)
+        return found, notes
+
+    def demands(self, hint: Hint) -> int:
+        """How many of a cited claim's hypotheses compare matrices, which is when other citations help."""
+        return sum(not node.args[0].is_scalar for node in conjuncts(self.claim.cited[hint.name].hypotheses))
 
     def times(self, places: list[int]) -> list[str]:
         """The integers to try induction on: those hinted, or else those that count steps."""
@@ -209,22 +238,15 @@ class Chain:
         hinted = [
             hint.name for place in places for hint in self.steps[place].hints if hint.kind == "induction"
         ]
-        counters = [
-            part
-            for node in claim.nodes(*(self.steps[place].relation for place in places))
-            for part in _counters(node)
-        ]
         defined = definitions(claim)
         barred = (
             claim.reach(*(size for given in claim.givens for size in given.sizes))
             | {*defined}
             | names(*defined.values())
         )
-        unasked = [
-            g.name
-            for g in claim.givens
-            if g.type == "integer" and g.name in claim.reach(*counters) - pinned(claim)
-        ]
+        loose = [g.name for g in claim.givens if g.type == "integer" and g.name not in pinned(claim)]
+        clocks = {a for place in places for a in self.clocks.get(place, ())}
+        unasked = [name for name in loose if self.setting.scalar(name) in clocks]
         return [name for name in dict.fromkeys(hinted or unasked[::-1][:2]) if name not in barred]
 
     def induct(self, time: str, places: list[int]) -> None:
@@ -293,14 +315,6 @@ class Chain:
                     read.ctx, before.rebound(values), relations, source, general, [time, *written]
                 )
         return found
-
-
-def _counters(node: Expr) -> Sequence[Expr]:
-    if node.op == "pow":
-        return node.args[1:]
-    if node.op in ("sum", "prod"):
-        return node.args[1:3]
-    return node.args if node.op == "let" else ()
 
 
 def _branches(read: Reader, cases: list[Expr]) -> Iterator[Reader]:

@@ -134,10 +134,10 @@ def _markov(read: Reader, event: Expr, probability: Value) -> None:
     size, threshold, tail = (large, small, probability) if large.random else (small, large, 1 - probability)
     if not ctx.holds(at_least(threshold)):
         return
-    if size.lone and size.lone.special and size.lone.head.square:
-        size, threshold = size * size, threshold * threshold
-    elif not ctx.shows(at_least(size)):
+    if not ctx.shows(at_least(size)):
         return
+    if any(a.head.square for a in size.atoms):
+        size, threshold = size * size, threshold * threshold
     bound = expectation(ctx, size)
     ctx.learn(Fact(at_least(bound, threshold * tail), "Markov's inequality"))
     if (event.op[1:] == "") == large.random:

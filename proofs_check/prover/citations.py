@@ -133,7 +133,9 @@ def needed(claim: Claim) -> list[Given]:
 
 
 def free_integers(claim: Claim, relations: Sequence[Expr], taken: Collection[str]) -> list[str]:
-    loose = claim.reach(*relations) - pinned(claim) - set(taken)
+    """Those that can be matched later, term by term. The limits of a sum cannot."""
+    limits = [limit for node in claim.nodes(*relations) if node.op == "sum" for limit in node.args[1:3]]
+    loose = claim.reach(*relations) - pinned(claim) - claim.reach(*limits) - set(taken)
     return [given.name for given in claim.givens if given.type == "integer" and given.name in loose]
 
 

@@ -49,14 +49,14 @@ def _written(read: Reader, node: Expr, terms: dict[str, Value]) -> str:
     return printer.written(terms)
 
 
-def closed_form(claim: Claim, node: Expr, work: int) -> tuple[str, list[str]]:
+def closed_form(claim: Claim, node: Expr) -> tuple[str, list[str]]:
     """The expression without any mean, and the conditions on sizes that this adds to the claim's own.
 
     It raises `Stuck` or `Exhausted` if there is none to be had.
     """
     setting = Setting(claim, new_context().session)
     session = setting.session
-    session.work = work
+    session.work *= 3
     setting.reader().table(node)
     wanted = sorted(session.small_sizes.items(), key=lambda pair: pair[0].key)
     read = replace(setting, conditions=tuple(at_least(n, k) for n, k in wanted if not n.free)).reader()

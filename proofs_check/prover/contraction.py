@@ -71,6 +71,8 @@ def _whole_sum(ctx: Context, index: Atom, uses: Uses) -> Value | None:
     if min(e, f) < 0:
         return None
     if isinstance(head, Tensor):
+        if degree == 2 and high == head.sizes[0] and b.head is not head:
+            return _eigenvector(a, b, index) or _eigenvector(b, a, index)
         if degree != 2 or b.head is not head or high != head.sizes[0]:
             return None
         if head.type == "unit" and a is b and a.args[0].lone is index:
@@ -97,6 +99,18 @@ def _whole_sum(ctx: Context, index: Atom, uses: Uses) -> Value | None:
         base, first_power = a.args[0] ** e, offset(a.args[1])[1] + 1
         if first_power >= 0 and ctx.holds(at_least(high) & ~equal(base, 1)):
             return base**first_power * (1 - power(ctx, a.args[0], high) ** e) * inverse(1 - base)
+    return None
+
+
+def _eigenvector(matrix: Atom, vector: Atom, index: Atom) -> Value | None:
+    """A v = lam v, for an eigenvector whose number is not itself summed over."""
+    head, row, column = matrix.head, _across(matrix, index), _across(vector, index)
+    if isinstance(head, Tensor) and head.symmetric and vector.head is head.eigenvectors and row and column:
+        return (
+            head.eigenvalues(column[1]) * vector.head(row[1], column[1])
+            if not (column[0] or column[1].free)
+            else None
+        )
     return None
 
 

@@ -12,6 +12,8 @@ from proofs_check.prover.contraction import solved
 from proofs_check.prover.draws import Source
 from proofs_check.prover.equalities import is_scalar_atom
 from proofs_check.prover.errors import Exhausted, Stuck
+from proofs_check.prover.facts import at_least
+from proofs_check.prover.linear import follows
 from proofs_check.prover.families import Family
 from proofs_check.prover.functions import DELTA
 from proofs_check.prover.notation import Graph, Vector, Word, joined, transposed
@@ -79,14 +81,8 @@ class Printer:
             number, factors = factored(value)
             sides: tuple[list[str], list[str]] = ([], [])
             for factor, e in sorted(factors, key=lambda f: (len(spread(f[0]) or ()), self.polynomial(f[0]))):
-                if (
-                    number < 0
-                    and e % 2
-                    and " - " in self.polynomial(factor)
-                    and factor.terms.get((), 0) != 0
-                    and factor.atoms
-                ):
-                    number, factor = -number, -factor
+                if follows(self.ctx, at_least(-factor)):
+                    number, factor = number * (-1) ** (e % 2), -factor
                 shown = self.polynomial(factor)
                 shown = f"({shown})" if len(spread(factor) or ()) > 1 else shown
                 sides[e < 0].append(shown + f"^{abs(e)}" * (abs(e) > 1))

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial, reduce
 
 from proofs_check.prover.context import Context
 from proofs_check.prover.errors import Stuck
 from proofs_check.prover.facts import Fact, equal
 from proofs_check.prover.functions import POWER, STEP, delta, split_power, step
 from proofs_check.prover.matching import admits, diagram, embeddings, weight
-from proofs_check.prover.means import unsummed
+from proofs_check.prover.means import inside_mean, unsummed
 from proofs_check.prover.polynomials import cleared, vanishes
 from proofs_check.prover.ratios import Ratio, reciprocal
 from proofs_check.prover.rewriting import rewrite, substitute
@@ -33,20 +34,28 @@ from proofs_check.prover.values import (
 
 MAX_RELATIONS = 150
 MAX_LITERAL_SIZE = 8
+SPLIT_POWERS = "Powers: a power of a product is the product of the powers."
+WRITTEN_OUT = "Fixed size: write out every entry."
 Lines = list[str]
+Change = Callable[[Value], Value]
 
 
 def is_zero(ctx: Context, value: Value) -> Lines | None:
     lines: Lines = []
-    for line, view in views(ctx, value):
+    changes: list[Change] = []
+    for line, change in _views(ctx, value):
+        value, before = change(value), value
+        if line and value == before:
+            continue
         lines += [line] * bool(line)
-        if vanishes(view):
+        changes.append(change)
+        if vanishes(value):
             return [*lines, "Normal form: the two sides have the same terms, with equal coefficients."]
-        view, sources = _modulo_equations(ctx, view)
+        rest, sources = _modulo_equations(ctx, value, lambda v: reduce(lambda x, f: f(x), changes, v))
         used = [f"Substitution: rewrite with {source}." for source in sources]
-        if vanishes(view):
+        if vanishes(rest):
             return [*lines, *used, "Normal form: every term then cancels."]
-        if _coefficients_vanish(ctx, view):
+        if _coefficients_vanish(ctx, rest):
             return [
                 *lines,
                 *used,
@@ -55,21 +64,14 @@ def is_zero(ctx: Context, value: Value) -> Lines | None:
     return None
 
 
-def views(ctx: Context, value: Value) -> Iterator[tuple[str, Value]]:
-    """The value, and then ever more explicit forms of it, each with the rule that gave it."""
-    yield "", value
-    if (new := split_powers(ctx, value)) != value:
-        value = new
-        yield "Powers: a power of a product is the product of the powers.", value
+def _views(ctx: Context, value: Value) -> Iterator[tuple[str, Change]]:
+    """Ways to make a value ever more explicit, each with the name of its rule."""
+    yield "", lambda v: v
+    yield SPLIT_POWERS, partial(split_powers, ctx)
     named = [m for m in symmetric_in(value) if not value.heads.isdisjoint((m.eigenvalues, m.eigenvectors))]
-    if named and (new := expanded(ctx, value, named)) != value:
-        value = new
-        yield (
-            f"Spectral theorem: write {', '.join(m.name for m in named)} in orthonormal eigenvectors.",
-            value,
-        )
-    if (new := written_out(ctx, value)) != value:
-        yield "Fixed size: write out every entry.", new
+    line = f"Spectral theorem: write {', '.join(m.name for m in named)} in orthonormal eigenvectors."
+    yield line, lambda v: expanded(ctx, v, named)
+    yield WRITTEN_OUT, partial(written_out, ctx)
 
 
 def split_powers(ctx: Context, value: Value) -> Value:
@@ -122,7 +124,7 @@ def _equations(ctx: Context, value: Value) -> list[Fact]:
     return facts
 
 
-def _modulo_equations(ctx: Context, value: Value) -> tuple[Value, list[str]]:
+def _modulo_equations(ctx: Context, value: Value, view: Change) -> tuple[Value, list[str]]:
     """Gaussian elimination against every multiple of a known equation that shares a term with the value."""
     facts = _equations(ctx, value)
     if not facts:
@@ -130,7 +132,7 @@ def _modulo_equations(ctx: Context, value: Value) -> tuple[Value, list[str]]:
     value = cleared(value)[0]
     pivots: list[tuple[Monomial, Value, frozenset[str]]] = []
 
-    def reduce(row: Value, sources: frozenset[str]) -> tuple[Value, frozenset[str]]:
+    def eliminate(row: Value, sources: frozenset[str]) -> tuple[Value, frozenset[str]]:
         for monomial, other, more in pivots:
             if monomial in row.terms:
                 ctx.spend(len(other) * 2)
@@ -141,18 +143,19 @@ def _modulo_equations(ctx: Context, value: Value) -> tuple[Value, list[str]]:
     rest, used = value, frozenset[str]()
     heaviest = max(map(weight, value.terms)) + 1
     for monomial in pending:
-        for fact, multiple in _multiples(ctx, monomial, facts):
+        for fact, found in _multiples(ctx, monomial, facts):
+            multiple = view(found)
             if multiple in tried or not multiple:
                 continue
             tried.add(multiple)
             pending += [m for m in multiple.terms if m not in seen and weight(m) <= heaviest]
             seen.update(multiple.terms)
-            row, sources = reduce(multiple, frozenset([fact.source]))
+            row, sources = eliminate(multiple, frozenset([fact.source]))
             for lead in sorted(row.terms, key=lambda m: (-weight(m), isinstance(row.terms[m], Ratio))):
                 if ctx.holds(~equal(constant(row.terms[lead]))):
                     pivots.append((lead, row.scaled(reciprocal(row.terms[lead])), sources))
                     break
-            rest, used = reduce(rest, used)
+            rest, used = eliminate(rest, used)
         if not rest or len(tried) > MAX_RELATIONS:
             break
     return rest, sorted(used)
@@ -178,8 +181,5 @@ def _multiples(ctx: Context, monomial: Monomial, facts: list[Fact]) -> Iterator[
 
 def _under_mean(ctx: Context, monomial: Monomial, fact: Fact) -> Iterator[Value]:
     """An equation that holds on every outcome may be used inside a mean."""
-    target = diagram(ctx, monomial)
-    means, others = split(target.factors, lambda a: a.head is MEAN)
-    if len(means) == 1 and means[0][1] == 1 and not term(others).random:
-        for inside, _ in summed(ctx, target.indices, means[0][0].args[0] * term(others)):
-            yield from (unsummed(ctx, multiple) for _, multiple in _multiples(ctx, inside, [fact]))
+    for inside, _ in inside_mean(ctx, monomial) or ():
+        yield from (unsummed(ctx, multiple) for _, multiple in _multiples(ctx, inside, [fact]))

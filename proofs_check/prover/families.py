@@ -19,7 +19,7 @@ from proofs_check.prover.functions import indicator
 from proofs_check.prover.means import Span, spans
 from proofs_check.prover.rewriting import substitute
 from proofs_check.prover.scope import Scope, cycle
-from proofs_check.prover.values import INDEX, ONE, Atom, Head, Value
+from proofs_check.prover.values import INDEX, ONE, ZERO, Atom, Head, Value
 
 if TYPE_CHECKING:
     from proofs_check.prover.reading import Reader
@@ -39,7 +39,7 @@ class Family(Head):
         self.random, self.arity = let.random, len(let.cases[0].slots)
         self.bases = sorted(case.slots[clock].offset for case in let.cases if not case.slots[clock].name)
         self.cycle = cycle(read.scope.claim, let)
-        # For each family of draws and each of its numbers: how far past the time it can be, if that is known.
+        # For each family of draws and each of its numbers: how far below 0, then past the time, it can be.
         self.horizon: dict[Source, list[int | None]] = {}
         self.restates = False  # Whether its general case only names other families at the same time.
 
@@ -47,8 +47,9 @@ class Family(Head):
         check = ctx.session.heads.get("check")
         if not (check and check.covers(self)):
             for source, leads in self.horizon.items():
-                ends = (None if lead is None else a.args[self.clock] + lead for lead in leads)
-                yield Span(source, tuple((None, end) for end in ends))
+                lows = (None if lead is None else ONE * -lead for lead in leads[::2])
+                highs = (None if lead is None else a.args[self.clock] + lead for lead in leads[1::2])
+                yield Span(source, tuple(zip(lows, highs, strict=True)))
 
     def unfolded(self, ctx: Context, a: Atom, held: tuple[object, ...] = ()) -> Value:
         return _by_cases(
@@ -197,7 +198,8 @@ class _Check:
             self.stack.append((head, time))
             row, column = (ctx.index(size).value for size in read.sizes(head.let.cases[0].body))
             for span, _ in spans(ctx, _by_cases(read, head.let, args, row, column, mix=False)):
-                leads = [_lead(ctx, high, time) for _, high in span.limits]
+                pairs = (((None if low is None else -low, ZERO), (high, time)) for low, high in span.limits)
+                leads = [_lead(ctx, *end) for pair in pairs for end in pair]
                 self.horizon[span.source] = _later(self.horizon.get(span.source, leads), leads)
             self.stack.pop()
 

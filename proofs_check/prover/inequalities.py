@@ -4,16 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, tee
+from itertools import tee
 
-from proofs_check.prover.applying import applications
+from proofs_check.prover.applying import matched_facts, plain_facts, standard_facts, unknowns
 from proofs_check.prover.context import Context
-from proofs_check.prover.equalities import Lines, is_zero, split_powers, written_out
+from proofs_check.prover.equalities import (
+    SPLIT_POWERS,
+    WRITTEN_OUT,
+    Lines,
+    is_zero,
+    split_powers,
+    written_out,
+)
 from proofs_check.prover.errors import Exhausted, Stuck
 from proofs_check.prover.facts import Condition, above, at_least, equal
 from proofs_check.prover.moves import Goal, Move, definition, outcome, witness
 from proofs_check.prover.polynomials import factored, vanishes
 from proofs_check.prover.solver import sign
+from proofs_check.prover.spectral import ARBITRARY
 from proofs_check.prover.summands import summands
 from proofs_check.prover.values import MEAN, SUM, Value, product
 
@@ -50,8 +58,8 @@ def side_condition(ctx: Context, condition: Condition) -> bool:
     return False
 
 
-def argue(ctx: Context, condition: Condition, facts: int = MAX_FACTS) -> Lines | None:
-    value, search = condition.value, Search()
+def argue(ctx: Context, condition: Condition, facts: int, fewest: int = 0) -> Lines | None:
+    value, search = condition.value, Search(fewest)
     match condition.op:
         case "and":
             parts = [argue(ctx, part, facts) for part in condition.parts]
@@ -65,36 +73,50 @@ def argue(ctx: Context, condition: Condition, facts: int = MAX_FACTS) -> Lines |
         case "=":
             if lines := is_zero(ctx, value):
                 return lines
-            if (lower := search.run(Goal(ctx, value), min(facts, 1))) is None:
-                return None
-            upper = search.run(Goal(ctx, -value), min(facts, 1))
-            return upper and ["Antisymmetry: each side is at most the other.", *lower, *upper]
+            if all(head.name != ARBITRARY for head in value.heads):
+                with allowance(ctx, SIDE_WORK):
+                    lower = search.run(Goal(ctx, value), min(facts, 1))
+                    if lower and (upper := search.run(Goal(ctx, -value), min(facts, 1))):
+                        return ["Antisymmetry: each side is at most the other.", *lower, *upper]
+            return None
     return search.run(Goal(ctx, value, condition.op == ">"), facts)
 
 
 def _other_forms(goal: Goal) -> Iterator[Move]:
     for line, change in (
-        ("Powers: a power of a product is the product of the powers.", split_powers),
-        ("Fixed size: write out every entry.", written_out),
+        (SPLIT_POWERS, split_powers),
+        (WRITTEN_OUT, written_out),
     ):
         if (value := change(goal.ctx, goal.value)) != goal.value:
             yield Move(line.strip, (Goal(goal.ctx, value, goal.strict),))
 
 
+# In the order in which they are tried, each with the number of facts that it uses.
+_RULES: tuple[tuple[Callable[[Goal], Iterable[Move]], int], ...] = (
+    (definition, 0),
+    (plain_facts, 1),
+    (outcome, 0),
+    (matched_facts, 1),
+    (standard_facts, 1),
+    (summands, 0),
+    (witness, 0),
+)
+
+
 class Search:
-    def __init__(self) -> None:
+    def __init__(self, fewest: int) -> None:
+        self.fewest = fewest  # How many facts the proof is likely to need.
         self.proved: dict[Goal, Lines] = {}
         self.failed: dict[Goal, int] = {}  # With how many facts allowed.
         self.options: dict[tuple[Goal, object], Iterator[Move]] = {}
-        self.cut = False  # Whether allowing more facts could help.
 
     def run(self, goal: Goal, facts: int) -> Lines | None:
-        for allowed in range(facts + 1):
-            self.cut = False
-            if lines := self.prove(goal, allowed, MAX_MOVES):
-                return list(dict.fromkeys(line for line in lines if line != ARITHMETIC)) + [ARITHMETIC]
-            if not self.cut:
-                break
+        for allowed in dict.fromkeys([0, *range(min(facts, self.fewest), facts + 1)]):
+            # No one level may use up the work of those after it.
+            share = 1 if allowed == facts else 5 if allowed < self.fewest else 2
+            with allowance(goal.ctx, goal.ctx.session.work // share):
+                if lines := self.prove(goal, allowed, MAX_MOVES):
+                    return [*dict.fromkeys(line for line in lines if line != ARITHMETIC), ARITHMETIC]
         return None
 
     def moves(self, goal: Goal, rule: Callable[[Goal], Iterable[Move]]) -> Iterator[Move]:
@@ -115,7 +137,6 @@ class Search:
             goal.ctx.spend(5 + len(goal.value))
             if lines := self._prove(goal, facts, depth):
                 self.proved[goal] = lines
-        self.cut |= goal not in self.proved and bool(goal.value.atoms)
         return self.proved.get(goal)
 
     def _prove(self, goal: Goal, facts: int, depth: int) -> Lines | None:
@@ -129,20 +150,34 @@ class Search:
             return [ARITHMETIC]
         if not depth or not core.atoms:
             return None
-        free = (self.moves(goal, rule) for rule in (definition, outcome, summands, witness, _other_forms))
-        paid = self.moves(goal, applications) if facts else ()
-        for move, left in chain(
-            ((move, facts - 1) for move in paid), ((move, facts) for ms in free for move in ms)
-        ):
-            if all(self.prove(check, 0, depth - 1) for check in move.checks):
-                lines: Lines = []
-                for part in move.goals:
-                    if not (found := self.prove(part, left, depth - 1)):
-                        break
-                    lines += found
-                else:
-                    return [move.line(), *lines]
+        for move, left in self.candidates(goal, facts, depth):
+            # A move that leads nowhere must leave work for the next.
+            with allowance(ctx, ctx.session.work * (2 if depth > MAX_MOVES - 3 else 3) // 3):
+                if lines := self.follow(move, left, depth - 1):
+                    return lines
+            ctx.spend(1)
         return None
+
+    def candidates(self, goal: Goal, facts: int, depth: int) -> Iterator[tuple[Move, int]]:
+        """Each move with the facts left after it. A fact that simplifies nothing waits until last."""
+        waiting = []
+        for rule, cost in (*_RULES, *[(_other_forms, 0)] * (depth >= MAX_MOVES - 1)):
+            for move in self.moves(goal, rule) if cost <= facts else ():
+                if cost and unknowns(move.goals[0].value) >= unknowns(goal.value):
+                    waiting.append((move, facts - cost))
+                else:
+                    yield move, facts - cost
+        yield from waiting
+
+    def follow(self, move: Move, facts: int, depth: int) -> Lines | None:
+        if not all(self.prove(check, 0, depth) for check in move.checks):
+            return None
+        lines: Lines = []
+        for part in move.goals:
+            if not (found := self.prove(part, facts, depth)):
+                return None
+            lines += found
+        return [move.line(), *lines]
 
 
 def _core(goal: Goal) -> Value:

@@ -109,6 +109,26 @@ def unsummed(ctx: Context, value: Value) -> Value:
     return total(parts)
 
 
+def inside_mean(ctx: Context, monomial: Monomial) -> Value | None:
+    """A random value whose mean is this product, if the product is linear in one mean."""
+    indices, body = flattened(ctx, monomial)
+    for factors, c in body if len(body) == 1 and not body.random else ():
+        means, others = split(factors, lambda a: a.head is MEAN)
+        if [e for _, e in means] == [1]:
+            return summed(ctx, indices, means[0][0].args[0] * term(others, c))
+    return None
+
+
+def retried(ctx: Context, value: Value) -> Value:
+    """With the sums around each mean of draws taken inside it, where more may cancel."""
+    parts = []
+    for monomial, rest in collect(value, lambda a: a.head is SUM and MEAN in a.heads).items():
+        drawn = any(isinstance(head, Source) for a, _ in monomial for head in a.heads)
+        inside = inside_mean(ctx, monomial) if drawn and not ctx.lazy else None
+        parts.append(rest * (term(monomial) if inside is None else expectation(ctx, inside)))
+    return total(parts)
+
+
 def integrated(ctx: Context, value: Value, known: Sequence[Span]) -> Value:
     """A value with the same mean given the known draws, with as many others summed out as can be."""
     parts = []

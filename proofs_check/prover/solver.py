@@ -11,7 +11,7 @@ from proofs_check.prover.facts import Condition, above, at_least, equal
 from proofs_check.prover.linear import follows
 from proofs_check.prover.matching import instances
 from proofs_check.prover.polynomials import cleared, factored, spread
-from proofs_check.prover.values import PARAMETER, Atom, Value
+from proofs_check.prover.values import PARAMETER, SUM, Atom, Value
 
 RESOURCE_LIMIT = 60_000
 RESOURCES_PER_UNIT = 12
@@ -158,6 +158,9 @@ class Query:
         """Sizes are in nearly every fact, so they alone bring in only the facts on integers."""
         symbols = self.ctx.remember(("symbols", condition), lambda: _symbols(condition))
         reals = [a for a in symbols if not self.ctx.counts(a) or (a.args and not a.head.integer)]
+        if len(symbols) == 1 and symbols[0].head is SUM and condition.op in ("!=", ">"):
+            # An inner product that is not zero says that neither vector is.
+            return any(a.head is SUM and a.heads <= symbols[0].heads for a in self.symbols)
         return any(a in self.symbols for a in reals or symbols) or not symbols
 
     def text(self) -> str:

@@ -15,6 +15,7 @@ from proofs_check.prover.tensors import Tensor, symmetric_in
 from proofs_check.prover.values import ONE, Atom, Head, Value
 
 Entry = Callable[[Value, Value], Value]
+ARBITRARY = "any matrix"
 LARGEST = Head("lmax")  # Of a symmetric table.
 MATRIX_POWER = Head("matrix power")  # Of (table, exponent, i, j), with an exponent of at least 0.
 INVERSE = Head("inv")  # Of (table, i, j), for a positive definite table: half of that entry of its inverse.
@@ -37,7 +38,9 @@ def paired(ctx: Context, rows: Value, columns: Value, entry: Entry) -> Value:
     """The inner product with an arbitrary matrix, which is zero only if every entry is."""
     i, j = ctx.index(rows), ctx.index(columns)
     return summed(
-        ctx, (i, j), Tensor(ctx, "Y", "matrix", rows, columns)(i.value, j.value) * entry(i.value, j.value)
+        ctx,
+        (i, j),
+        Tensor(ctx, ARBITRARY, "matrix", rows, columns)(i.value, j.value) * entry(i.value, j.value),
     )
 
 

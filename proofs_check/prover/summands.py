@@ -15,12 +15,13 @@ from proofs_check.prover.polynomials import inverse
 from proofs_check.prover.rewriting import substitute
 from proofs_check.prover.spectral import expanded, over
 from proofs_check.prover.sums import summed
-from proofs_check.prover.tensors import Tensor, symmetric_in
+from proofs_check.prover.tensors import Tensor, symmetric_in, type_of
 from proofs_check.prover.values import (
     ONE,
     SUM,
     ZERO,
     Atom,
+    Head,
     Monomial,
     Value,
     collect,
@@ -29,6 +30,35 @@ from proofs_check.prover.values import (
     term,
     total,
 )
+
+
+def _mentions(a: Atom, index: Atom) -> int:
+    if a.head is SUM:
+        return sum(
+            _mentions(b, index) * e for monomial, _ in a.args[0] for b, e in monomial if index in b.free
+        )
+    if isinstance(a.head, Tensor) and a.head.type not in ("eigenvalues", "diagonal"):
+        return sum(arg.lone is index for arg in a.args)
+    return int(a.head.kind == "family" and a.args[-2].lone is index)
+
+
+def _is_half(a: Atom, index: Atom) -> bool:
+    """Whether the atom is an entry of a vector, which has no sign and is best kept whole."""
+    return _mentions(a, index) % 2 == 1
+
+
+def _is_plausible(ctx: Context, summand: Value, u: Atom) -> bool:
+    """A polynomial of odd degree in something without a sign is not worth a try."""
+    bounded = {
+        head for fact in ctx.facts if fact.variables and not fact.order for head in fact.condition.value.heads
+    }
+    return all(
+        max(dict(monomial).get(a, 0) for monomial, _ in summand) % 2 == 0
+        for a in summand.atoms
+        if _is_half(a, u)
+        and (a.head is SUM or a.head not in bounded)
+        and type_of(a.head) not in ("unit", "orthogonal")
+    )
 
 
 class Opening:
@@ -45,7 +75,9 @@ class Opening:
 
     def _options(self, monomial: Monomial) -> Iterator[Value]:
         for a, e in monomial:
-            for index, body in openings(self.ctx, a) if e > 0 else ():
+            for index, body in (
+                openings(self.ctx, a) if e > 0 and not any(_is_half(a, i) for i in a.free) else ()
+            ):
                 if index.args == self.u.args:
                     yield substitute(self.ctx, body, {index: self.u.value}) * term((*monomial, (a, -1)))
 
@@ -170,15 +202,18 @@ def _spectral(goal: Goal, matrix: Tensor) -> Iterator[Move]:
 
 def _finish(goal: Goal, u: Atom, summand: Value, rest: Value, line: str) -> Iterator[Move]:
     ctx, size = goal.ctx, u.args[1]
+    if not _is_plausible(ctx, summand, u):
+        return
     shares = [(summand, rest)]
     for a in summand.atoms if rest else ():
         # The squared entries of a unit vector add up to 1, so they can share out the rest.
         if u in a.free and any((a, 2) in m for m, _ in summand) and summed(ctx, [u], a.value**2) == ONE:
-            units = {head for head in a.heads if isinstance(head, Tensor) and head.type == "unit"}
-            moved = Value({m: c for m, c in rest if all(units.isdisjoint(b.heads) for b, _ in m)})
-            shares.insert(0, (summand + moved * a.value**2, rest - moved))
+            units: set[Head] = {head for head in a.heads if isinstance(head, Tensor) and head.type == "unit"}
+            fixed = units or {SUM}
+            moved = Value({m: c for m, c in rest if all(fixed.isdisjoint(b.heads) for b, _ in m)})
+            shares[:0] = [(summand + moved * a.value**2, rest - moved)] * bool(moved)
     filled = ctx.holds(at_least(size, 1))
-    if rest and filled:
+    if rest and filled and not any(_is_half(a, u) and a.head is SUM for a in summand.atoms):
         shares.append((summand + rest * inverse(size), ZERO))
     for each, left in shares:
         for place in _exceptions(ctx, u, each, left):
@@ -195,7 +230,7 @@ def _finish(goal: Goal, u: Atom, summand: Value, rest: Value, line: str) -> Iter
             )
         ending = "." if left else ", which leaves nothing over."
         if left or not goal.strict:
-            yield Move(partial(str, line + ending), (Goal(ctx, left, goal.strict), Goal(ctx, each)))
+            yield Move(partial(str, line + ending), (Goal(ctx, each), Goal(ctx, left, goal.strict)))
         if goal.strict and filled:
             yield Move(partial(str, line + ending), (Goal(ctx, left), Goal(ctx, each, True)))
 

@@ -21,7 +21,7 @@ def weighted(ctx: Context, law: Law, outcome: Atom, body: Value) -> Value:
     if law.chance is None:
         return body * inverse(law.size)
     chance = law.chance(ctx, outcome.value)
-    if is_total(ctx, body, outcome) or ctx.shows(above(chance)):
+    if is_total(ctx, body, outcome) or _is_positive(ctx, law):
         return body * chance
     result = reduced(body * chance)
     causes = [factor for factor, e in factored(chance)[1] if e > 0 and not ctx.holds(above(factor * factor))]
@@ -30,6 +30,13 @@ def weighted(ctx: Context, law: Law, outcome: Atom, body: Value) -> Value:
     ):
         return result
     raise Stuck("a term may have no value at an outcome of probability zero")
+
+
+def _is_positive(ctx: Context, law: Law) -> bool:
+    def work() -> tuple[bool]:
+        return (law.chance is None or ctx.shows(above(law.chance(ctx, ctx.index(law.size).value))),)
+
+    return ctx.remember(("positive", law), work)[0]
 
 
 def is_total(ctx: Context, value: Value, outcome: Atom) -> bool:

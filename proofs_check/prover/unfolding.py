@@ -13,7 +13,8 @@ from proofs_check.prover.errors import Stuck
 from proofs_check.prover.facts import at_least
 from proofs_check.prover.families import MAX_UNROLLED, Family
 from proofs_check.prover.functions import POWER, delta
-from proofs_check.prover.polynomials import offset
+from proofs_check.prover.means import retried
+from proofs_check.prover.polynomials import offset, spread
 from proofs_check.prover.rewriting import body_at, opened, rewrite, substitute
 from proofs_check.prover.spectral import MATRIX_POWER, over, size_of
 from proofs_check.prover.sums import summed
@@ -41,6 +42,12 @@ def floors(values: Iterable[Value], more: Iterable[Value] = ()) -> dict[Hashable
     return found
 
 
+def clocks(values: Iterable[Value]) -> set[Value]:
+    """The symbols that times are made of."""
+    times = (time for a in descendants(*values) for time in _times(a))
+    return {a.value for time in times for monomial in spread(time) or () for a, _ in monomial}
+
+
 def aligned(ctx: Context, value: Value) -> Value:
     """With whatever is later than its floor in the context unfolded, as far as that is proved possible."""
 
@@ -50,7 +57,8 @@ def aligned(ctx: Context, value: Value) -> Value:
         base, shift = _clock(time)
         return 0 < shift - ctx.floors.get(base, shift) <= MAX_UNROLLED
 
-    return unfolded(ctx, value, late)
+    new = unfolded(ctx, value, late)
+    return new if new is value else retried(ctx, new)
 
 
 def unfolded(
