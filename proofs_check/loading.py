@@ -37,8 +37,7 @@ class Loader:
         if key not in self._loaded:
             self._loading.append(key)
             try:
-                text = read_source(path) if path.parent == BUNDLED else self.read(path)
-                self._loaded[key] = self.text(text, str(path))
+                self._loaded[key] = self.text(self.read(path), str(path))
             finally:
                 self._loading.pop()
         return self._loaded[key]

@@ -36,8 +36,6 @@ def at_revision(paths: Sequence[Path], revision: str) -> tuple[list[Document], l
     for path in paths:
         if not Path(os.path.realpath(path)).is_relative_to(commit.root):
             raise BadInput(f"{path} is not in the repository {commit.root}; compare it separately")
-        if BUNDLED in (path, path.parent):
-            path = Path(os.path.relpath(path))  # The loader reads a library's own path from the disk.
         files = commit.listed(path) if path.is_dir() else [path] * commit.holds(path)
         if not files:
             remarks.append(f"{path} is not in {revision}, so its claims count as added")

@@ -78,9 +78,6 @@ def verify(
         documents = load(files or [], watcher.read if watcher else read_source)
         sources = [Path(name) for document in documents for name in document.files]
         check_outputs(sources, json)
-        if watcher:
-            for path in set(sources) - watcher.seen.keys():  # The loader reads bundled libraries by itself.
-                watcher.read(path)
         if show_reading:
             from proofs_check.latex import reading
 

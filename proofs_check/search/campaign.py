@@ -45,7 +45,7 @@ class Campaign:
             self._try_examples(remembered)
             self.small = self.integers.smallest(_SMALL_SIZES) if self.ledger.open else []
             self.near = [Cell(sizes, 1 / (2 + place) ** 0.7) for place, sizes in enumerate(self.small)]
-            self._explore(self.near, 0.03)
+            self._explore(self.near, 0.02)
 
     def finish(self, part: float = 1) -> None:
         """The rest of the search, with this part of its work."""

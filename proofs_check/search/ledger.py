@@ -170,7 +170,7 @@ class Ledger:
         self.problem.spent += len(sides) * (12 + (40 + 2 * rows * rows if rows else 0))
         slacks = [slack(record.relation.op, *pair) for pair in sides]
         nearest = min(range(len(sides)), key=lambda i: slacks[i].relative[0])
-        gap, pair = max(0.0, slacks[nearest].relative[0]), sides[nearest]
+        gap, pair = min(max(0.0, slacks[nearest].relative[0]), 1.0), sides[nearest]
         equal = gap < 1e-12 and (reading.digits is not None or is_equality(*pair))
         # Zero against zero says nothing of a bound, unless zero is the bound.
         against_zero = any(side.op in ("zero", "number") for side in record.relation.args)

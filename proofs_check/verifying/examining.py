@@ -35,9 +35,8 @@ def examine(
     campaign.finish(
         (0.5 if settled else 1)
         if unproved
-        else 0.3
-        if any(record.is_inequality for record in records)
-        else 0.05
+        else 0.2 if any(record.is_inequality for record in records)
+        else 0.03
     )
     empty = "" if campaign.ledger.admissible else _why_empty(campaign)
     results = [_result(campaign, record, proof, empty) for record, proof in zip(records, proofs, strict=True)]

@@ -95,7 +95,7 @@ def test_an_example_is_tried_first_or_skipped_with_its_reason():
 
 
 def test_an_example_that_is_out_of_reach_leaves_the_claim_unchecked():
-    source = "given n : integer\nrandom S ~ signs(n)\nclaim c\n  show E[abs(tr(S))] <= 7"
+    source = "given n : integer where n > 0\nrandom S ~ signs(n)\nclaim c\n  show E[abs(tr(S))] <= 7"
     assert [check(source + line).verdict for line in ("", "\n  example n = 100")] == ["tested", "unchecked"]
 
 
