@@ -4,12 +4,14 @@ The multiplier is only a guess. It is sound because it is then proved not negati
 Loewner order, semidefinite), and because what is subtracted is computed afresh from it.
 """
 
+# Closures made in a loop here are called before the loop moves on.
+# ruff: noqa: B023
+
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from flint import fmpq
 
@@ -19,9 +21,9 @@ from proofs_check.prover.display import phrase
 from proofs_check.prover.errors import Stuck
 from proofs_check.prover.facts import Fact, at_least, equal
 from proofs_check.prover.families import Family
-from proofs_check.prover.means import unsummed
 from proofs_check.prover.functions import DELTA, GREATEST, delta
 from proofs_check.prover.matching import admits, diagram, embeddings, instances_at, weight
+from proofs_check.prover.means import unsummed
 from proofs_check.prover.moves import Goal, Move, choose
 from proofs_check.prover.polynomials import quotient, raised, reduced
 from proofs_check.prover.rewriting import substitute
@@ -71,9 +73,8 @@ def _ranked(goal: Goal, facts: Sequence[Fact], uses: Callable[[Goal, Fact], Iter
     """The most promising first: those that leave the fewest unknowns."""
     moves: dict[Value, Move] = {}
     for fact in list(facts):
-        in_scope = fact.condition.free <= goal.value.free | {*fact.variables, *fact.order}
         if (
-            in_scope
+            fact.applies_to(goal.value)
             and fact.condition.op in (">=", ">", "=")
             and fact.condition.value.heads & goal.value.heads
         ):
@@ -147,14 +148,14 @@ def _divided(ctx: Context, top: Value, bottom: Value) -> Value | None:
 def _move(goal: Goal, fact: Fact, removed: Value, sign: Goal, how: str) -> Move:
     checks = () if fact.condition.op == "=" else (sign,)
     rest = Goal(goal.ctx, reduced(goal.value - removed), goal.strict)
-    return Move(partial(str, f"Known fact: use {fact.source}{how}."), (rest,), checks)
+    return Move(f"Known fact: use {fact.source}{how}.", (rest,), checks)
 
 
 def _ground(goal: Goal, fact: Fact, value: Value) -> Iterator[Move]:
     ctx, seen = goal.ctx, set[Value]()
     for a in value.atoms:
         if is_heavy(a) and a in goal.value.atoms:
-            own, wanted = (collect(side, lambda b: b is a) for side in (value, goal.value))  # noqa: B023
+            own, wanted = (collect(side, lambda b: b is a) for side in (value, goal.value))
             (degree, c), (power, d) = (
                 max(((m[0][1], c) for m, c in side.items() if m), key=lambda p: p[0])
                 for side in (own, wanted)
@@ -162,18 +163,12 @@ def _ground(goal: Goal, fact: Fact, value: Value) -> Iterator[Move]:
             factor = _divided(ctx, d * raised(a.value, power - degree), c) if power >= degree > 0 else None
             if factor and factor not in seen:
                 seen.add(factor)
-                move = _move(goal, fact, factor * value, Goal(ctx, factor), "")
-                yield Move(partial(_times, ctx, fact, factor), move.goals, move.checks)
+                how = "" if factor == ONE else f", times {phrase(ctx, factor, 'a factor')}"
+                how += ", which is not negative" * (factor.number is None and fact.condition.op != "=")
+                move = _move(goal, fact, factor * value, Goal(ctx, factor), how)
+                yield move
                 if goal.strict and fact.condition.op == ">":
-                    rest = Goal(ctx, goal.value - factor * value)
-                    if ctx.holds(at_least(rest.value)):
-                        yield Move(partial(_times, ctx, fact, factor), (rest,), (Goal(ctx, factor, True),))
-
-
-def _times(ctx: Context, fact: Fact, factor: Value) -> str:
-    shown = phrase(ctx, factor, "a factor")
-    sign = "" if fact.condition.op == "=" or factor.number is not None else ", which is not negative"
-    return f"Known fact: use {fact.source}{'' if factor == ONE else f', times {shown}{sign}'}."
+                    yield Move(move.line, (Goal(ctx, move.goals[0].value),), (Goal(ctx, factor, True),))
 
 
 def _pivots(value: Value, variables: frozenset[Atom]) -> list[tuple[Monomial, Value]]:
@@ -241,7 +236,7 @@ def _loewner(goal: Goal, fact: Fact) -> Iterator[Move]:
     """If M and R are semidefinite then tr(MR) >= 0. That covers congruence, diagonals and Schur products."""
     ctx, (i, j) = goal.ctx, fact.order
     n, unknown = i.args[1], (*fact.order, *fact.variables)
-    u, w = ctx.remember(("pair", n, goal.value.free), lambda: (ctx.index(n), ctx.index(n)))
+    u, w = ctx.index(n), ctx.index(n)
     seen: set[object] = set()
     for pivot, c in _pivots(fact.condition.value, frozenset(unknown)):
         diagonal = delta(ctx, i.value, j.value).atoms[0] if n != ONE else None
@@ -274,7 +269,7 @@ def _loewner(goal: Goal, fact: Fact) -> Iterator[Move]:
                     seen.add((at, factor))
                     positive = definite(
                         ctx, n, lambda a, b: substitute(ctx, factor, {u: a, w: b}), strict=False
-                    )  # noqa: B023
+                    )
                     removed = summed(ctx, (u, w), factor * matrix)
                     yield _move(
                         goal, fact, removed, Goal(ctx, positive.value), ", paired with a semidefinite matrix"
@@ -293,4 +288,4 @@ def _multipliers(options: list[list[Value]], pair: tuple[Atom, Atom]) -> Iterato
     if len(options) > 1:
         yield from seeds[:4]
         known = {a for seed in seeds for a in seed.atoms}
-        yield total(option for option in chosen if known.issuperset(filter(moving, option.atoms)))
+        yield total(option for option in chosen if known.issuperset(a for a in option.atoms if moving(a)))

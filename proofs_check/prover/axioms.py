@@ -1,5 +1,8 @@
 """What the solver is told about atoms. Each statement is true of the atom's meaning, whatever the claim."""
 
+# Closures made in a loop here are called before the loop moves on.
+# ruff: noqa: B023
+
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
@@ -54,6 +57,9 @@ def _about(ctx: Context, a: Atom) -> Conditions:
             yield at_least(x, arg) & at_least(x, a.args[1]) & (equal(x, arg) | equal(x, a.args[1]))
         case "greatest":
             yield equal(x, attained(ctx, a))
+            indices, body = opened(ctx, a)
+            if not (members_total := summed(ctx, indices, body)).atoms:
+                yield at_least(x * indices[0].args[1], members_total)
         case "witness":
             yield between(ONE, x, arg.atoms[0].bound[0].args[1])
         case "floor":
@@ -169,7 +175,7 @@ def between_atoms(ctx: Context, atoms: Sequence[Atom]) -> Conditions:
     present = set(atoms)
     for a, b in combinations(atoms, 2):
         if a.head is b.head and not a.bound and a.head is not MEAN:
-            yield from ctx.remember(("pair", a, b), lambda: list(_pair(ctx, a, b)))  # noqa: B023
+            yield from ctx.remember(("pair", a, b), lambda: list(_pair(ctx, a, b)))
             if a.args and all(ctx.is_integer(x - y) for x, y in zip(a.args, b.args, strict=True)):
                 if a.head.kind in ("entry", "draw", "family") and any(c.head is DELTA for c in atoms):
                     for args in (b.args, b.args[::-1])[: 1 + a.head.symmetric]:
@@ -186,7 +192,7 @@ def between_atoms(ctx: Context, atoms: Sequence[Atom]) -> Conditions:
             if not any(b.head is not INDEX and b.free - a.free for b in a.args[0].atoms):
                 yield from (at_least(a.value, body_at(ctx, a, end)) for end in a.bound[0].args)
         elif a.head is SUM and len(a.bound) <= 4:
-            for needed, inequality in ctx.remember(("products", a), lambda: list(_cauchy_schwarz(ctx, a))):  # noqa: B023
+            for needed, inequality in ctx.remember(("products", a), lambda: list(_cauchy_schwarz(ctx, a))):
                 if present.issuperset(needed):
                     yield inequality
 
@@ -229,7 +235,7 @@ def _halves(monomial: Monomial) -> Iterator[tuple[Value, Value, Monomial]]:
 
 def _cauchy_schwarz(ctx: Context, a: Atom) -> Iterator[tuple[tuple[Atom, ...], Condition]]:
     """Each inequality that bounds the square of this sum, with the atoms that it needs."""
-    views = [((index,), body) for index, body in openings(ctx, a)]
+    views: list[tuple[tuple[Atom, ...], Value]] = [((index,), body) for index, body in openings(ctx, a)]
     if len(a.bound) == 2:
         views.append(flattened(ctx, ((a, 1),)))
     seen = set()

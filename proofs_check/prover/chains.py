@@ -1,5 +1,8 @@
 """The proof of a claim's steps: directly, by cases, and by induction over the chain."""
 
+# Closures made in a loop here are called before the loop moves on.
+# ruff: noqa: B023
+
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -29,6 +32,7 @@ from proofs_check.results import Proof
 READING_WORK = 450_000  # For one step, whose normal form may have thousands of terms.
 SEARCH_WORK = 22_000  # For one attempt at it.
 HINT_BONUS = 4  # An author who gives hints expects a proof.
+INDUCTION_BONUS = 3
 TOO_LARGE = "the work limit was reached before the two sides were in normal form"
 
 
@@ -73,12 +77,13 @@ class Chain:
         self.setting = Setting(claim, self.root.session)
         self.steps = [
             *claim.steps,
-            Step(claim.ends, tuple(hint for step in claim.steps for hint in step.hints)),
+            Step(claim.ends),
         ]
         self.done: dict[int, Lines] = {}
         self.obstacles: dict[int, str] = {}
         self.cited: dict[int, dict[str, None]] = {}
         self.clocks: dict[int, set[Value]] = {}  # The symbols in the times of each step that was read.
+        self.tried: set[Value] = set()  # For induction.
         self.unreadable: set[int] = set()
 
     def prove(self, places: Sequence[int]) -> None:
@@ -89,7 +94,7 @@ class Chain:
 
         for place in still_open():
             if all(hint.kind != "induction" for hint in self.steps[place].hints):
-                self.record(place, lambda: self.attempt(self.setting, place, 1))  # noqa: B023
+                self.record(place, lambda: self.attempt(self.setting, place, 1))
         for time in self.times(still_open()):
             self.induct(
                 time,
@@ -97,10 +102,12 @@ class Chain:
             )
         for place in still_open():
             relation = self.steps[place].relation
-            if relation.op != "=" or place not in self.clocks:
-                self.record(place, lambda: self.attempt(self.setting, place, MAX_FACTS))  # noqa: B023
+            if self.steps[place].hints or (
+                relation.op != "=" and not self.clocks.get(place, set()) & self.tried
+            ):
+                self.record(place, lambda: self.attempt(self.setting, place, MAX_FACTS))
             if place not in self.done and any(node.op in MEANS for node in self.claim.nodes(relation)):
-                self.record(place, lambda: self.attempt(replace(self.setting, lazy=True), place, 1))  # noqa: B023
+                self.record(place, lambda: self.attempt(replace(self.setting, lazy=True), place, 1))
 
     def result(self, place: int) -> Proof:
         if place not in self.done:
@@ -143,7 +150,7 @@ class Chain:
             self.clocks.setdefault(place, clocks(condition.values()))
             values = (*condition.values(), *(fact.condition.value for fact in branch.ctx.facts))
             if any(ARRANGEMENTS in value.heads for value in values) and (
-                sizes := self.by_size(setting, branch)
+                sizes := self.by_size(setting, read)
             ):
                 with suppress(Stuck):
                     found = [line for case in sizes for line in self.attempt(case, place, facts, known)]
@@ -195,20 +202,17 @@ class Chain:
             level != condition
         )
         if any(node.op in MEANS for node in self.claim.nodes(step.relation)) and not setting.lazy:
-            lines.append(
-                "Moments: each draw that is independent of the rest is averaged exactly, by its law's moments."
-            )
+            lines.append("Moments: each draw that is independent of the rest is averaged exactly.")
         size = sum(map(len, level.values())) if level.op == "=" else 0
-        with allowance(
-            ctx, SEARCH_WORK * (HINT_BONUS if facts > 1 and (step.hints or setting.after) else 1) + 50 * size
-        ):
+        effort = 1 if facts < 2 else HINT_BONUS if step.hints else INDUCTION_BONUS if setting.after else 1
+        with allowance(ctx, SEARCH_WORK * effort // (2 if place == len(self.claim.steps) else 1) + 50 * size):
             if found := argue(ctx, level, facts, min(2, len({fact.source for fact in known}))):
                 self.cited.setdefault(place, {}).update(dict.fromkeys(hint.name for hint in cited))
                 return lines + found
         raise Stuck(leftover(read, step.relation) + "".join(f"; {note}" for note in notes.values()))
 
     def citations(self, read: Reader, step: Step) -> tuple[dict[Hint, list[Fact]], dict[Hint, str]]:
-        """The facts from each cited claim, or why there are none. One claim may prove another's hypotheses."""
+        """The facts from each cited claim, or why there are none. One may prove another's hypotheses."""
         found: dict[Hint, list[Fact]] = {}
         hints = [hint for hint in step.hints if hint.kind == "cite"]
         notes = {
@@ -258,6 +262,7 @@ class Chain:
             start = next((k for k in range(4, -2, -1) if places and ctx.holds(at_least(t, k))), None)
         if start is None:
             return
+        self.tried.add(self.setting.scalar(time))
         base, later = (
             replace(self.setting, fixed=((time, start),)),
             replace(self.setting, after=(time, start)),
@@ -270,22 +275,22 @@ class Chain:
                 lines := self.guarded(
                     place, lambda: self.attempt(base, place, 2), f"{where}at {time} = {start}, "
                 )
-            )  # noqa: B023
+            )
         }
         while bases:
             group, found = list(bases), {}
             for place in group:
 
                 def known(read: Reader) -> list[Fact]:
-                    return self.hypothesis(read, time, group, self.steps[place].hints)  # noqa: B023
+                    return self.hypothesis(read, time, group, self.steps[place].hints)
 
                 stage = f"{where}from {time} to {time} + 1, "
-                if lines := self.guarded(place, lambda: self.attempt(later, place, MAX_FACTS, known), stage):  # noqa: B023
+                if lines := self.guarded(place, lambda: self.attempt(later, place, MAX_FACTS, known), stage):
                     found[place] = lines
             if len(found) == len(group):
                 for place, lines in found.items():
                     self.done[place] = [
-                        f"Induction on {time}{', over several steps of the chain together' * (len(group) > 1)}.",
+                        f"Induction on {time}{', over several steps together' * (len(group) > 1)}.",
                         *(f"At {time} = {start}. {line}" for line in bases[place]),
                         *(f"From {time} to {time} + 1. {line}" for line in lines),
                     ]

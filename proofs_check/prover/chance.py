@@ -22,10 +22,12 @@ from proofs_check.prover.spectral import over
 from proofs_check.prover.sums import summed
 from proofs_check.prover.tensors import MEMBER
 from proofs_check.prover.unfolding import unfolded
-from proofs_check.prover.values import ONE, ZERO, Atom, Value, collect, split, term, total
+from proofs_check.prover.values import ONE, ZERO, Atom, Head, Value, collect, split, term, total
 
 if TYPE_CHECKING:
     from proofs_check.prover.reading import Reader
+
+MAX_FACT_TERMS = 30
 
 
 def source(read: Reader, name: str) -> Source:
@@ -115,7 +117,10 @@ def mean(read: Reader, node: Expr, i: Value, j: Value) -> Value:
         first = expectation(inner.ctx, value)
         if ctx.lazy:
             return unsummed(ctx, (value - first) ** 2)
-        return expectation(ctx, value * value) - first * first
+        variance = expectation(ctx, value * value) - first * first
+        if len(variance) <= MAX_FACT_TERMS:
+            ctx.learn(Fact(at_least(variance), "that a variance is not negative"))
+        return variance
     result = unsummed(ctx, value) if ctx.lazy else expectation(ctx, value)
     if node.op == "Pr" and not ctx.lazy:
         with suppress(Stuck):
@@ -195,7 +200,7 @@ class Known:
                 parts.append(outside * summed(ctx, indices, rest * term(fixed) * unsummed(ctx, term(others))))
         return total(parts)
 
-    def _stepped(self, value: Value, times: set[tuple[object, Value]]) -> Value:
+    def _stepped(self, value: Value, times: set[tuple[Head, Value]]) -> Value:
         return (
             unfolded(self.ctx, value, lambda a, time: (a.head, time) in times, self.terms) if times else value
         )

@@ -92,7 +92,7 @@ def instance(
     If `changed` is given, the hypotheses that name none of those givens are already known.
     """
     claim = scope.claim
-    variables = {name: ctx.integer() for name in general}
+    variables = {name: ctx.ranging() for name in general}
     read = Reader(ctx, scope.rebound({name: index.value for name, index in variables.items()}))
     if any(not isinstance(binding, Tensor) and binding.random for binding in scope.bindings.values()):
         # E[z^2] = E[z]^2 holds for every given z, but not for a random one.
@@ -123,7 +123,7 @@ def _bound_names(scope: Scope) -> set[str]:
 
 
 def needed(claim: Claim) -> list[Given]:
-    """The givens tied to the chain by sizes or hypotheses. The others were shown to have admissible values."""
+    """The givens tied to the chain by sizes or hypotheses. The others have admissible values."""
     found = claim.reach(*(step.relation for step in claim.steps))
     groups = [claim.reach(node) for node in conjuncts(claim.hypotheses)]
     groups += [{given.name} | claim.reach(*given.sizes) for given in claim.givens]
@@ -181,7 +181,8 @@ def _completed(read: Reader, cited: Claim, chosen: dict[str, Binding]) -> Scope:
                 for g in options
                 if given.type in (g.type, *_IMPLIED.get(g.type, ())) and g.name not in cited.owners
             ]
-            bindings.update({given.name: own.bindings[g.name] for g in (named or typed)[:1]})
+            if named or typed:
+                bindings[given.name] = own.bindings[(named or typed)[0].name]
     for given in givens:
         binding = bindings.get(given.name)
         if isinstance(binding, Tensor | Atom):
@@ -199,7 +200,7 @@ def _completed(read: Reader, cited: Claim, chosen: dict[str, Binding]) -> Scope:
                 and g.name not in cited.owners
                 and own.bindings[g.name] not in bindings.values()
             ]
-            bindings[given.name] = own.bindings[options[0].name] if options else read.ctx.integer().value
+            bindings[given.name] = own.bindings[options[0].name] if options else read.ctx.ranging().value
     for given in givens:
         if given.name not in bindings:
             bindings[given.name] = symbol(Reader(read.ctx, scope), given)

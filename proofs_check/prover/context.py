@@ -58,10 +58,11 @@ class Context:
 
     def index(self, high: Value | None, low: Value = ONE) -> Atom:
         """A new index. Without `high` it has no upper limit."""
-        return atom(INDEX, (low,) if high is None else (low, high), label=next(self.session.serials))
+        return self.ranging(low) if high is None else self.ranging(low, high)
 
-    def integer(self) -> Atom:
-        return atom(INDEX, label=next(self.session.serials))
+    def ranging(self, *ends: Value) -> Atom:
+        """A new index with a least and a greatest value, or only the first, or neither."""
+        return atom(INDEX, ends, label=next(self.session.serials))
 
     def learn(self, fact: Fact) -> None:
         condition = fact.condition

@@ -44,7 +44,7 @@ def solved(difference: Value, index: Atom) -> Value | None:
 
 def _sift(ctx: Context, index: Atom, spike: Atom, factors: Monomial) -> Value | None:
     target = solved(spike.args[0], index)
-    if target is None or not (target.lone and target.lone.head.integer or ctx.is_integer(target)):
+    if target is None or not ((target.lone and target.lone.head.integer) or ctx.is_integer(target)):
         return None
     rest = term(factor for factor in factors if factor[0] is not spike)
     if ctx.within(target, index.args[1]):

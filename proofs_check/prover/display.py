@@ -13,9 +13,9 @@ from proofs_check.prover.draws import Source
 from proofs_check.prover.equalities import is_scalar_atom
 from proofs_check.prover.errors import Exhausted, Stuck
 from proofs_check.prover.facts import at_least
-from proofs_check.prover.linear import follows
 from proofs_check.prover.families import Family
 from proofs_check.prover.functions import DELTA
+from proofs_check.prover.linear import follows
 from proofs_check.prover.notation import Graph, Vector, Word, joined, transposed
 from proofs_check.prover.polynomials import factored, spread
 from proofs_check.prover.rewriting import opened, substitute, table
@@ -143,7 +143,7 @@ class Printer:
                 )
             case "member":
                 width, block = _bracketed(args[0]), _bracketed(args[2])
-                return f"Pr[({block} - 1)*{width} < {args[1]} and {args[1]} <= {block}*{width}]"
+                return f"sum(1 for row in ({block} - 1)*{width} + 1..{block}*{width} if row = {args[1]})"
             case "arrangements":
                 # Any value will do where there are no arrangements to weigh.
                 lower = (f"max(1, {self.polynomial(a.args[0] - k)})" for k in range(a.args[1].whole or 0))
@@ -290,7 +290,7 @@ class Printer:
 def phrase(ctx: Context, value: Value, otherwise: str = "one") -> str:
     """A short scalar, for a line of a proof."""
     with suppress(Stuck, Exhausted):
-        if not value.free and len(shown := Printer(ctx).coefficient(value)) <= MAX_PHRASE:
+        if not value.free and len(value) <= 4 and len(shown := Printer(ctx).coefficient(value)) <= MAX_PHRASE:
             return shown if value.number is not None else f"`{shown}`"
     return otherwise
 

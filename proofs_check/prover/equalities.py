@@ -1,5 +1,8 @@
 """Proving that a value is zero: by its normal form, modulo the equations that are known."""
 
+# Closures made in a loop here are called before the loop moves on.
+# ruff: noqa: B023
+
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
@@ -15,7 +18,7 @@ from proofs_check.prover.means import inside_mean, unsummed
 from proofs_check.prover.polynomials import cleared, vanishes
 from proofs_check.prover.ratios import Ratio, reciprocal
 from proofs_check.prover.rewriting import rewrite, substitute
-from proofs_check.prover.spectral import expanded
+from proofs_check.prover.spectral import MATRIX_POWER, commutation, expanded
 from proofs_check.prover.sums import summed, unrolled
 from proofs_check.prover.tensors import symmetric_in, type_of
 from proofs_check.prover.unfolding import aligned
@@ -28,8 +31,6 @@ from proofs_check.prover.values import (
     collect,
     constant,
     descendants,
-    split,
-    term,
 )
 
 MAX_RELATIONS = 150
@@ -110,7 +111,12 @@ def _coefficients_vanish(ctx: Context, value: Value) -> bool:
 
 
 def _equations(ctx: Context, value: Value) -> list[Fact]:
-    facts = [fact for fact in ctx.facts if fact.condition.op == "=" and fact.condition.value.atoms]
+    facts = [
+        f for f in ctx.facts if f.condition.op == "=" and f.condition.value.atoms and f.applies_to(value)
+    ]
+    for matrix, exponent in {a.args[:2]: None for a in descendants(value) if a.head is MATRIX_POWER}:
+        if not (matrix.free or exponent.free):
+            facts.append(commutation(ctx, matrix.atoms[0], exponent))
     for a in descendants(value) if STEP in value.heads else ():
         if (
             a.head is STEP
@@ -164,7 +170,7 @@ def _modulo_equations(ctx: Context, value: Value, view: Change) -> tuple[Value, 
 def _multiples(ctx: Context, monomial: Monomial, facts: list[Fact]) -> Iterator[tuple[Fact, Value]]:
     target = diagram(ctx, monomial)
     for fact in facts:
-        equation = ctx.remember(("cleared", fact), lambda: cleared(fact.condition.value)[0])  # noqa: B023
+        equation = ctx.remember(("cleared", fact), lambda: cleared(fact.condition.value)[0])
         for part in equation.terms:
             if not any(a.head.kind not in ("delta", "index") for a, _ in part):
                 continue

@@ -80,6 +80,10 @@ class Fact:
     guards: tuple[Condition, ...] = ()
     order: tuple[Atom, ...] = ()
 
+    def applies_to(self, value: Value) -> bool:
+        """A fact about some other index is no use: that index's range may be empty."""
+        return self.condition.free <= value.free | {*self.variables, *self.order}
+
     @property
     def is_ground(self) -> bool:
         return not (self.variables or self.guards or self.order)

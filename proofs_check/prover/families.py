@@ -1,4 +1,4 @@
-"""`let` families. A term of a recurrence at a symbolic time is an atom, made only once it is proved to exist."""
+"""`let` families. A recurrence's term at a symbolic time is an atom, once it is proved to exist."""
 
 from __future__ import annotations
 
@@ -45,7 +45,10 @@ class Family(Head):
 
     def spans(self, ctx: Context, a: Atom) -> Iterator[Span]:
         check = ctx.session.heads.get("check")
-        if not (check and check.covers(self)):
+        if check and check.covers(self):
+            if not check.measuring:
+                raise Stuck(f"no rule reads a mean of `{self.name}` inside its own recurrence")
+        else:
             for source, leads in self.horizon.items():
                 lows = (None if lead is None else ONE * -lead for lead in leads[::2])
                 highs = (None if lead is None else a.args[self.clock] + lead for lead in leads[1::2])
@@ -56,7 +59,8 @@ class Family(Head):
             replace(self.read, ctx=ctx, held=held),
             self.let,
             a.args[: self.arity],
-            *a.args[self.arity :],
+            a.args[-2],
+            a.args[-1],
             mix=False,
         )
 
@@ -152,6 +156,7 @@ class _Check:
     ties: dict[str, set[str]] = field(default_factory=dict)  # References that do not go back in time.
     members: dict[Family, bool] = field(default_factory=dict)  # And whether each goes back in time.
     horizon: dict[Source, list[int | None]] = field(default_factory=dict)
+    measuring: bool = False  # Whether the horizon is being found, to which earlier terms add nothing.
 
     def covers(self, head: Family) -> bool:
         return head.name in self.first.cycle and bool(self.stack)
@@ -183,12 +188,7 @@ class _Check:
     def examine(self, head: Family, domain: tuple[Value | tuple[Value, ...] | None, ...]) -> None:
         ctx = self.ctx
         self.members.setdefault(head, False)
-        others = [
-            (ctx.index(*(part[1:] or [None]), part[0]) if part else ctx.integer()).value
-            if isinstance(part, tuple)
-            else part
-            for part in domain
-        ]
+        others = [ctx.ranging(*part).value if isinstance(part, tuple) else part for part in domain]
         early = range(head.bases[0], min(head.bases[-1], head.bases[0] + MAX_UNROLLED) + 1)
         if early[-1] != head.bases[-1]:
             raise Stuck(f"the base cases of `{head.name}` are too far apart")
@@ -197,7 +197,11 @@ class _Check:
             args = tuple(time if part is None else part for part in others)
             self.stack.append((head, time))
             row, column = (ctx.index(size).value for size in read.sizes(head.let.cases[0].body))
-            for span, _ in spans(ctx, _by_cases(read, head.let, args, row, column, mix=False)):
+            body = _by_cases(read, head.let, args, row, column, mix=False)
+            self.measuring = True
+            found = list(spans(ctx, body))
+            self.measuring = False
+            for span, _ in found:
                 pairs = (((None if low is None else -low, ZERO), (high, time)) for low, high in span.limits)
                 leads = [_lead(ctx, *end) for pair in pairs for end in pair]
                 self.horizon[span.source] = _later(self.horizon.get(span.source, leads), leads)

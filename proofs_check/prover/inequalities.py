@@ -49,7 +49,7 @@ def side_condition(ctx: Context, condition: Condition) -> bool:
     if condition.op == "=" and is_zero(ctx, condition.value):
         return True
     if any(
-        a.head in (SUM, MEAN) or a.args and a.head.kind != "entry"
+        a.head in (SUM, MEAN) or (a.args and a.head.kind != "entry")
         for v in condition.values()
         for a in v.atoms
     ):
@@ -88,7 +88,7 @@ def _other_forms(goal: Goal) -> Iterator[Move]:
         (WRITTEN_OUT, written_out),
     ):
         if (value := change(goal.ctx, goal.value)) != goal.value:
-            yield Move(line.strip, (Goal(goal.ctx, value, goal.strict),))
+            yield Move(line, (Goal(goal.ctx, value, goal.strict),))
 
 
 # In the order in which they are tried, each with the number of facts that it uses.
@@ -113,7 +113,7 @@ class Search:
     def run(self, goal: Goal, facts: int) -> Lines | None:
         for allowed in dict.fromkeys([0, *range(min(facts, self.fewest), facts + 1)]):
             # No one level may use up the work of those after it.
-            share = 1 if allowed == facts else 5 if allowed < self.fewest else 2
+            share = 1 if allowed == facts else 5 if allowed < self.fewest < facts else 2
             with allowance(goal.ctx, goal.ctx.session.work // share):
                 if lines := self.prove(goal, allowed, MAX_MOVES):
                     return [*dict.fromkeys(line for line in lines if line != ARITHMETIC), ARITHMETIC]
@@ -177,7 +177,7 @@ class Search:
             if not (found := self.prove(part, facts, depth)):
                 return None
             lines += found
-        return [move.line(), *lines]
+        return [move.line, *lines]
 
 
 def _core(goal: Goal) -> Value:

@@ -1,5 +1,8 @@
 """Finding where a fact applies. Matches only propose: whoever uses one substitutes and checks for itself."""
 
+# Closures made in a loop here are called before the loop moves on.
+# ruff: noqa: B023
+
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -45,11 +48,12 @@ def unify(
     elif pattern.heads - target.heads <= {INDEX} and len(pattern.bound) == len(target.bound):
         missing = [index for index in pattern.indices if index in unknown and index not in known]
         options = dict.fromkeys([*(index.value for index in target.indices), *places(ctx, [target])])
-        scratch = ctx.remember("scratch", ctx.assuming)  # A trial may be out of range.
         for values in islice(product(options, repeat=len(missing)), MAX_TRIALS):
             trial = known | dict(zip(missing, values, strict=True))
             try:
-                image = substitute_atom(scratch.assuming(), pattern, trial)
+                image = substitute_atom(
+                    ctx.assuming(), pattern, trial
+                )  # Apart, since it may be out of range.
             except Stuck:
                 continue
             if image.atoms == (target,) and len(image) == 1:
@@ -111,7 +115,7 @@ def _instances(ctx: Context, fact: Fact, target: Atom) -> Iterator[Condition]:
             for values in unify(ctx, pattern, target, unknown, {}):
                 try:
                     if admits(ctx, fact, values):
-                        yield fact.condition.mapped(lambda v: substitute(ctx, v, values))  # noqa: B023
+                        yield fact.condition.mapped(lambda v: substitute(ctx, v, values))
                 except Stuck:
                     continue
 

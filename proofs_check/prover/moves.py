@@ -1,5 +1,8 @@
 """One step of a proof that a value is not negative. Every move is valid however it was chosen."""
 
+# Closures made in a loop here are called before the loop moves on.
+# ruff: noqa: B023
+
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
@@ -28,7 +31,7 @@ class Goal:
 
 @dataclass(frozen=True)
 class Move:
-    line: Callable[[], str]
+    line: str
     goals: tuple[Goal, ...]  # Together they imply the goal that the move was made on.
     checks: tuple[Goal, ...] = ()  # More of them, too plain to be worth a search or a line.
 
@@ -49,7 +52,7 @@ def outcome(goal: Goal) -> Iterator[Move]:
     pointwise = total(parts)
     if pointwise.random:
         yield Move(
-            lambda: "Monotonicity of the mean: compare the two sides outcome by outcome.",
+            "Monotonicity of the mean: compare the two sides outcome by outcome.",
             (Goal(ctx, pointwise, goal.strict),),
         )
 
@@ -65,22 +68,22 @@ def definition(goal: Goal) -> Iterator[Move]:
                 goals = []
                 for case in (case for case in cases if not ctx.holds(~case)):
                     inner = ctx.assuming(case)
-                    value = unfolded(inner, goal.value, lambda b, _: b is a)  # noqa: B023
+                    value = unfolded(inner, goal.value, lambda b, _: b is a)
                     goals.append(Goal(inner, value, goal.strict))
                 if all(a not in new.value.atoms for new in goals):
                     yield Move(
-                        lambda: f"Definition of {name}: take its base case and its general case in turn.",
+                        f"Definition of {name}: take its base case and its general case in turn.",
                         tuple(goals),
-                    )  # noqa: B023
+                    )
             return
 
 
 def witness(goal: Goal) -> Iterator[Move]:
     peaks = [a for a in goal.value.atoms if a.head is GREATEST]
     for peak in peaks:
-        value = mapped(goal.value, lambda a: attained(goal.ctx, a) if a is peak else a.value)  # noqa: B023
+        value = mapped(goal.value, lambda a: attained(goal.ctx, a) if a is peak else a.value)
         yield Move(
-            lambda: "A maximum is attained: work at an index that attains it.",
+            "A maximum is attained: work at an index that attains it.",
             (Goal(goal.ctx, aligned(goal.ctx, value), goal.strict),),
         )
 
@@ -88,7 +91,7 @@ def witness(goal: Goal) -> Iterator[Move]:
 def choose(
     options: Sequence[Sequence[Value]], moving: Callable[[Atom], object], seeds: Sequence[Value]
 ) -> list[Value]:
-    """One option from each list, reusing the atoms of the seeds and of each other, so that squares complete."""
+    """One option from each list, reusing atoms already seen, so that squares complete."""
     known = {a for seed in seeds for a in seed.atoms if moving(a)}
     chosen: dict[int, Value] = {}
 

@@ -19,7 +19,6 @@ from proofs_check.prover.polynomials import factored, inverse
 from proofs_check.prover.rewriting import body_at, table
 from proofs_check.prover.scope import Scope
 from proofs_check.prover.spectral import entries, is_symmetric, largest, matrix_inverse, matrix_power, over
-from proofs_check.prover.tensors import Tensor
 from proofs_check.prover.values import ONE, ZERO, Atom, Value, constant, total
 
 MAX_MATRIX_POWER = 24

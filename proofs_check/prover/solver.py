@@ -1,5 +1,8 @@
 """Scalar conditions by z3. It sees each atom as a real unknown, polynomials only, and no clock."""
 
+# Closures made in a loop here are called before the loop moves on.
+# ruff: noqa: B023
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -13,8 +16,8 @@ from proofs_check.prover.matching import instances
 from proofs_check.prover.polynomials import cleared, factored, spread
 from proofs_check.prover.values import PARAMETER, SUM, Atom, Value
 
-RESOURCE_LIMIT = 60_000
-RESOURCES_PER_UNIT = 12
+RESOURCE_LIMIT = 200_000
+RESOURCES_PER_UNIT = 25
 MAX_SYMBOLS = 45
 MAX_TERMS = 600
 ROUNDS = 3
@@ -161,6 +164,7 @@ class Query:
         if len(symbols) == 1 and symbols[0].head is SUM and condition.op in ("!=", ">"):
             # An inner product that is not zero says that neither vector is.
             return any(a.head is SUM and a.heads <= symbols[0].heads for a in self.symbols)
+        reals += [inner for a in reals if a.head.square for arg in a.args for inner in arg.atoms]
         return any(a in self.symbols for a in reals or symbols) or not symbols
 
     def text(self) -> str:
@@ -172,7 +176,7 @@ class Query:
             if condition.op == ">=" and len(found.symbols) > 1 and found.linear:
                 gaps += [(condition.value, 0)] * ctx.is_integer(condition.value)
         for value, k in gaps:
-            gap = ctx.remember(("gap", value, k), lambda: _gap(ctx, value, k))  # noqa: B023
+            gap = ctx.remember(("gap", value, k), lambda: _gap(ctx, value, k))
             lines.append(f"(assert {gap})")
         return "\n".join(lines)
 

@@ -1,8 +1,12 @@
 """Eigenvalues, powers and inverses of matrices. Of the eigenvectors, only orthonormality is assumed."""
 
+# Closures made in a loop here are called before the loop moves on.
+# ruff: noqa: B023
+
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from proofs_check.prover.context import Context
 from proofs_check.prover.errors import Stuck
@@ -12,7 +16,7 @@ from proofs_check.prover.polynomials import inverse, vanishes
 from proofs_check.prover.rewriting import body_at, rewrite, substitute, table
 from proofs_check.prover.sums import summed
 from proofs_check.prover.tensors import Tensor, symmetric_in
-from proofs_check.prover.values import ONE, Atom, Head, Value
+from proofs_check.prover.values import ONE, Atom, Head, Value, constant
 
 Entry = Callable[[Value, Value], Value]
 ARBITRARY = "any matrix"
@@ -87,11 +91,11 @@ def _apply(ctx: Context, matrix: Atom, function: Callable[[Value], Value]) -> En
     for given in symmetric_in(matrix.value):
         if given.sizes[0] == n:
             V = given.eigenvectors
-            eigenvalue = expanded(ctx, form(ctx, n, entry, lambda i: V(i, k.value)), [given])  # noqa: B023
-            guess = from_spectrum(ctx, given, lambda l: substitute(ctx, eigenvalue, {k: l}))  # noqa: B023
-            if vanishes(expanded(ctx, paired(ctx, n, n, lambda i, j: entry(i, j) - guess(i, j)), [given])):  # noqa: B023
+            eigenvalue = expanded(ctx, form(ctx, n, entry, lambda i: V(i, k.value)), [given])
+            guess = from_spectrum(ctx, given, lambda l: substitute(ctx, eigenvalue, {k: l}))
+            if vanishes(expanded(ctx, paired(ctx, n, n, lambda i, j: entry(i, j) - guess(i, j)), [given])):
                 image = function(eigenvalue)
-                return from_spectrum(ctx, given, lambda l: substitute(ctx, image, {k: l}))  # noqa: B023
+                return from_spectrum(ctx, given, lambda l: substitute(ctx, image, {k: l}))
     return None
 
 
@@ -107,6 +111,15 @@ def matrix_power(ctx: Context, matrix: Atom, exponent: Value) -> Entry:
     if other.key < matrix.key:
         return lambda i, j: MATRIX_POWER(other.value, exponent, j, i)
     return lambda i, j: MATRIX_POWER(matrix.value, exponent, i, j)
+
+
+def commutation(ctx: Context, matrix: Atom, exponent: Value) -> Fact:
+    n, entry, power = size_of(matrix), entries(ctx, matrix), partial(MATRIX_POWER, matrix.value, exponent)
+    i, j = ctx.index(n), ctx.index(n)
+    gap = over(
+        ctx, n, lambda k: entry(i.value, k) * power(k, j.value) - power(i.value, k) * entry(k, j.value)
+    )
+    return Fact(equal(gap), "that a matrix commutes with its powers", (i, j))
 
 
 def matrix_inverse(ctx: Context, matrix: Atom, shown: str) -> Entry:
@@ -143,7 +156,7 @@ def largest(ctx: Context, matrix: Atom) -> Value:
     general = entry(i.value, j.value)
     for given in symmetric_in(general):
         # A multiple of a given plus a multiple of the identity.
-        slope = Value({(): c for m, c in general if m == ((given(i.value, j.value).atoms[0], 1),)})
+        slope = constant(general.terms.get(((given(i.value, j.value).atoms[0], 1),), 0))
         shift = general - slope * given(i.value, j.value)
         level = substitute(ctx, shift, {j: i.value})
         if given.sizes[0] == n and i not in level.free and shift == level * delta(ctx, i.value, j.value):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from proofs_check.language.model import Claim, Given
 from proofs_check.language.printing import text
-from proofs_check.language.tree import RELATIONS, Expr, conjuncts, walk
+from proofs_check.language.tree import RELATIONS, Expr, conjuncts, names, walk
 from proofs_check.prover.context import Context
 from proofs_check.prover.errors import Stuck
 from proofs_check.prover.facts import Condition, Fact, at_least, equal
@@ -98,29 +98,29 @@ def symbol(read: Reader, given: Given) -> Value | Tensor:
     return tensor
 
 
+def _is_polynomial(claim: Claim, node: Expr) -> bool:
+    """In the scalar givens, so that it always has a value."""
+    return all(
+        part.op in ("number", "add", "sub", "mul", "neg")
+        or (part.op == "given" and not claim.owners[part.name].sizes)
+        for part in walk(node)
+    )
+
+
 def definitions(claim: Claim) -> dict[str, Expr]:
     """The scalar givens that a hypothesis equates with a polynomial in the others."""
     found: dict[str, Expr] = {}
     for node in conjuncts(claim.hypotheses):
-        for name, value in (node.args, node.args[::-1]) if node.op == "=" else ():
-            parts = list(walk(value))
-            plain = all(
-                part.is_scalar and part.op in ("given", "number", "add", "sub", "mul", "neg")
-                for part in parts
-            )
-            if name.op == "given" and plain and not {part.name for part in parts} & {name.name, *found}:
-                real = any(
-                    p.value.denominator > 1 or (p.name and claim.owners[p.name].type == "real") for p in parts
-                )
-                mentioned = any(name in walk(other) for other in found.values())
-                if (
-                    name.is_scalar
-                    and not claim.owners[name.name].sizes
-                    and not mentioned
-                    and name.name not in found
-                ):
-                    if not (real and claim.owners[name.name].type == "integer"):
-                        found[name.name] = value
+        # A later equation must not help to give an earlier hypothesis its value.
+        if node.op not in RELATIONS or not all(_is_polynomial(claim, side) for side in node.args):
+            break
+        for given, value in (node.args, node.args[::-1]) if node.op == "=" else ():
+            new = given.op == "given" and given.name not in {*found, *names(value, *found.values())}
+            if new and names(value).isdisjoint(found):
+                whole = all(part.value.denominator == 1 for part in walk(value))
+                whole &= all(claim.owners[name].type == "integer" for name in names(value))
+                if whole or claim.owners[given.name].type == "real":
+                    found[given.name] = value
     return found
 
 
@@ -129,9 +129,7 @@ def own_scope(ctx: Context, claim: Claim, fixed: dict[str, Value]) -> Scope:
     read = Reader(ctx, Scope(claim, dict(fixed)))
     bindings = read.scope.bindings
     defined = {name: value for name, value in definitions(claim).items() if name not in fixed}
-    defined = {
-        n: v for n, v in defined.items() if not any(claim.owners[p.name].sizes for p in walk(v) if p.name)
-    }
+
     for given in claim.givens:
         if not given.sizes and given.name not in (*defined, *fixed):
             bindings[given.name] = symbol(read, given)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 
 from proofs_check.prover.axioms import is_nonnegative, openings
 from proofs_check.prover.context import Context
@@ -68,7 +67,7 @@ class Opening:
         self.ctx, self.value, self.u = (
             ctx,
             value,
-            ctx.remember(("summand", size, value.free), lambda: ctx.index(size)),
+            ctx.index(size),
         )
         self.terms = collect(value, lambda a: a.head is SUM)
         self.options = {monomial: list(dict.fromkeys(self._options(monomial))) for monomial in self.terms}
@@ -94,7 +93,7 @@ class Opening:
         )
 
     def is_coordinate(self, option: Value) -> bool:
-        """Whether the index is more than the inner index of a product, so that no change of basis removes it."""
+        """Whether the index is more than a product's inner one, so that no change of basis removes it."""
         degree = sum(
             abs(e) * max(1, sum(arg.lone is self.u for arg in a.args)) for a, e in self.factors(option)
         )
@@ -184,7 +183,7 @@ def _spectral(goal: Goal, matrix: Tensor) -> Iterator[Move]:
     line = f"Spectral theorem: compare the sides along each eigenvector of {matrix.name}"
     if not any(options.values()):
         if opening.value != goal.value:
-            yield Move(lambda: f"{line}.", (Goal(ctx, opening.value, goal.strict),))
+            yield Move(f"{line}.", (Goal(ctx, opening.value, goal.strict),))
         # With one eigenvector alone, the others complete it to a basis.
         if matrix.eigenvectors not in goal.value.heads:
             return
@@ -220,9 +219,7 @@ def _finish(goal: Goal, u: Atom, summand: Value, rest: Value, line: str) -> Iter
             others = ctx.index(size, ONE * 2) if place == ONE else ctx.index(size)
             inner = ctx if place == ONE else ctx.assuming(~equal(others.value, place))
             yield Move(
-                partial(
-                    lambda at: f"{line}, taking number {phrase(ctx, at)} with the remaining terms.", place
-                ),
+                f"{line}, taking number {phrase(ctx, place)} with the remaining terms.",
                 (
                     Goal(ctx, left + substitute(ctx, each, {u: place}), goal.strict),
                     Goal(inner, substitute(inner, each, {u: others.value})),
@@ -230,9 +227,9 @@ def _finish(goal: Goal, u: Atom, summand: Value, rest: Value, line: str) -> Iter
             )
         ending = "." if left else ", which leaves nothing over."
         if left or not goal.strict:
-            yield Move(partial(str, line + ending), (Goal(ctx, each), Goal(ctx, left, goal.strict)))
+            yield Move(line + ending, (Goal(ctx, each), Goal(ctx, left, goal.strict)))
         if goal.strict and filled:
-            yield Move(partial(str, line + ending), (Goal(ctx, left), Goal(ctx, each, True)))
+            yield Move(line + ending, (Goal(ctx, left), Goal(ctx, each, True)))
 
 
 def _exceptions(ctx: Context, u: Atom, summand: Value, rest: Value) -> list[Value]:

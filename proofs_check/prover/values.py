@@ -22,6 +22,7 @@ from proofs_check.prover.ratios import RING, SLOTS, Coefficient, Ratio, digests
 
 MAX_PRODUCTS = 60_000
 MAX_BITS = 100_000
+UP_TO_SIGN = ("delta", "abs", "bracket")  # The sign of their argument depends on the names of its indices.
 
 
 class Head:
@@ -94,7 +95,17 @@ class Atom:
             return a._digest(marked) if marked in a.free else a.outline
 
         parts = [
-            hash(tuple(sorted((digests(c)[1], *sorted(hash((of(a), 2 * e)) for a, e in m)) for m, c in arg)))
+            hash(
+                tuple(
+                    sorted(
+                        (
+                            digests(c)[self.head.kind in UP_TO_SIGN],
+                            *sorted(hash((of(a), 2 * e)) for a, e in m),
+                        )
+                        for m, c in arg
+                    )
+                )
+            )
             for arg in self.args
         ]
         return hash((self.head.key, self.label, *(sorted(parts) if self.head.symmetric else parts)))

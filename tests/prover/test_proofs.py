@@ -1,0 +1,107 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from proofs_check.loading import BUNDLED, load, load_text
+from proofs_check.prover import correction, prove
+
+SIBLINGS = re.findall(r"^claim (\S+)", Path(__file__).with_name("siblings.claims").read_text(), re.M)
+PAPER = {claim.id: claim for document in load() for claim in document.claims}
+EXPECTED = [name for name, claim in PAPER.items() if claim.expect and claim.expect.options[0][0] == "proved"]
+SANDWICH = """
+given n, m : integer where n >= 2, 0 <= m <= n
+given X : matrix(n, n)
+random P ~ subset(n, m)
+"""
+
+
+def is_proved(claim):
+    return all(proof.proved for proof in prove(claim, claim.cited))
+
+
+def test_every_public_identity_is_proved(cases):
+    assert [is_proved(claim) for claim in cases("identities").values()] == [True] * 15
+
+
+@pytest.mark.parametrize("number", ["03", "05", "07", "11", "13", "17", "21"])
+def test_a_public_inequality_is_proved(cases, number):
+    assert is_proved(cases("inequalities")[f"ineq-{number}"])
+
+
+@pytest.mark.parametrize("name", SIBLINGS)
+def test_a_claim_of_the_same_kind_is_proved(cases, name):
+    assert is_proved(cases("siblings")[name])
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_the_paper_is_proved_from_claims_that_are(name):
+    claim = PAPER[name]
+    assert all(proof.proved for proof in prove(claim, EXPECTED))
+
+
+def test_every_lemma_is_expected_to_be_proved():
+    assert {*(f"lemma-{k}" for k in range(1, 11)), "corollary-1"} <= set(EXPECTED)
+
+
+def test_lemmas_1_and_2_by_another_road_in_other_letters(cases):
+    assert all(map(is_proved, cases("other-letters").values()))
+
+
+def test_a_citation_is_used_only_if_it_is_proved_and_is_then_recorded():
+    claim = PAPER["lemma-4-psd"]
+    assert prove(claim, ["eta-range"])[0].rests_on == ("eta-range",)
+    assert "eta-range is cited, but is not proved" in prove(claim)[0].obstacle
+
+
+def test_a_proof_names_its_rules(cases):
+    lines = "\n".join(prove(cases("inequalities")["ineq-13"])[0].lines)
+    assert all(rule in lines for rule in ("Induction on t", "induction hypothesis", "Spectral theorem"))
+
+
+def test_an_obstacle_shows_what_is_left(last_proofs):
+    proof = last_proofs(SANDWICH + "claim a\n  show E[P*X] = X")[0]
+    assert "`-(n - m)/n*X`" in proof.obstacle
+
+
+def test_skipped_steps_are_not_tried_but_the_ends_are():
+    (claim,) = load_text(SANDWICH + "claim a\n  show E[P] = I = m/n*I").claims
+    assert [proof.proved for proof in prove(claim, skip=[0, 1])] == [False, False, True]
+
+
+@pytest.mark.parametrize("huge", ["E[tr(P*X)^40]", "(n + m + tr(X))^5000", "tr(X^100000)", "2^(10^12)"])
+def test_an_oversized_expression_is_given_up(last_proofs, huge):
+    assert not last_proofs(f"{SANDWICH}claim a\n  show {huge} = 1")[0].proved
+
+
+@pytest.mark.parametrize("name", ["f-03", "f-13", "f-15", "f-19"])
+def test_a_correction_is_true(cases, name):
+    claim = cases("false")[name]
+    found = correction(claim, claim.steps[0].relation)
+    assert found.differences and all(left != right for _, left, right in found.differences)
+    block = re.search(rf"^claim {name} .*?  show [^=]*=", Path(claim.position.file).read_text(), re.M | re.S)
+    assert is_proved(load_text(f"{block[0]} {found.right_side}").claims[0])
+
+
+def test_a_correction_names_only_the_terms_that_differ():
+    (claim,) = load_text(SANDWICH + "claim a\n  show E[P*X*P] = m*(m-1)/(n*(n-1))*X + m/n*Diag(X)").claims
+    assert correction(claim, claim.ends).differences == (("Diag(X)", "m*(n - m)/(n*(n - 1))", "m/n"),)
+
+
+def test_proofs_do_not_depend_on_the_hash_seed_or_on_earlier_calls():
+    script = (
+        "import sys; from pathlib import Path; from proofs_check.loading import load\n"
+        "from proofs_check.prover import prove\n"
+        "claims = {c.id: c for c in load([Path(sys.argv[1])])[0].claims}\n"
+        "print([prove(claims[name], claims[name].cited) for name in sys.argv[2:]][-1])\n"
+        "assert 'sympy' not in sys.modules"
+    )
+
+    def run(seed, *names):
+        command = [sys.executable, "-c", script, BUNDLED / "appendix.claims", *names]
+        return subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed})
+
+    assert run("1", "eta-range") == run("2", "lemma-10", "lemma-3", "eta-range")
