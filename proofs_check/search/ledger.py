@@ -179,7 +179,9 @@ class Ledger:
             instance, Reading("holds", sides=[pair], digits=reading.digits), 0.0 if equal else gap
         )
         if equal:
-            record.attained.setdefault(telling, sighting)
+            shown = record.attained.get(telling)
+            if shown is None or len(self._key(instance)) < len(self._key(shown.instance)):
+                record.attained[telling] = sighting
         elif telling not in record.closest or gap < record.closest[telling].gap:
             record.closest[telling] = sighting
         if telling:

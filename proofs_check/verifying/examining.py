@@ -17,6 +17,7 @@ from proofs_check.verifying.witnesses import witness
 
 # A gap below this counts as approaching equality.
 NEAR = 1e-3
+PROVER_FAULT = "a fault in the prover stopped it"
 
 
 def examine(
@@ -27,15 +28,20 @@ def examine(
     records = campaign.ledger.records
     campaign.begin(remembered)
     broken = [place for place, record in enumerate(records) if record.refuted or record.undefined]
-    proofs = prover.prove(claim, proved, skip=broken) if len(broken) < len(records) else []
-    proofs = proofs[: len(records)] or [Proof(False)] * len(records)
+    proofs = [Proof(False)] * len(records)
+    if len(broken) < len(records):
+        try:
+            proofs = prover.prove(claim, proved, skip=broken)[: len(records)]
+        except Exception as fault:  # The search can still refute or test the claim.
+            proofs = [Proof(False, obstacle=f"{PROVER_FAULT}: {fault!r}")] * len(records)
     # A proved step is still searched, but a short search is enough to catch a fault in the prover.
     unproved = [place for place in campaign.ledger.open if not proofs[place].proved]
     settled = any(record.undefined for record in records)  # Only a refutation would outrank it.
     campaign.finish(
         (0.5 if settled else 1)
         if unproved
-        else 0.2 if any(record.is_inequality for record in records)
+        else 0.2
+        if any(record.is_inequality for record in records)
         else 0.03
     )
     empty = "" if campaign.ledger.admissible else _why_empty(campaign)

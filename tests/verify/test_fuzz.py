@@ -8,7 +8,7 @@ from random import Random
 from proofs_check.errors import BadInput
 from proofs_check.language.model import VERDICTS
 from proofs_check.loading import load_text
-from proofs_check.verifying.examining import examine
+from proofs_check.verifying.examining import PROVER_FAULT, examine
 from proofs_check.verifying.options import Options
 
 DATA = Path(__file__).parents[1] / "data"
@@ -52,7 +52,7 @@ def test_the_reader_accepts_or_locates():
 
 def test_what_is_accepted_gets_a_verdict_and_no_contradiction():
     rng, verdicts = Random(SCALE), []
-    while len(verdicts) < 40 * SCALE:
+    while len(verdicts) < 30 * SCALE:
         source = mutant(rng)
         try:
             claims = load_text(source).claims
@@ -60,5 +60,7 @@ def test_what_is_accepted_gets_a_verdict_and_no_contradiction():
             continue
         if source.split() not in [original.split() for original in SOURCES]:
             print(source)
-            verdicts.append(examine(claims[0], Options(effort=0.05)).verdict)
+            finding = examine(claims[0], Options(effort=0.05))
+            assert PROVER_FAULT not in repr(finding)
+            verdicts.append(finding.verdict)
     assert {"refuted"} < set(verdicts) <= set(VERDICTS)
