@@ -21,6 +21,14 @@ from proofs_check.language.tree import RELATIONS, Expr
 Atom = tuple[Expr, Locals]
 
 
+def _is_partial(node: Expr) -> bool:
+    """Whether the operation can fail on more than the smallest sizes."""
+    if node.op in ("div", "pow", "entry", "row", "column", "eigenvector", "let"):
+        return any(arg.op != "number" for arg in node.args[node.op not in ("eigenvector", "let") :])
+    ordered = node.op[0] in "<>" and not node.args[0].is_scalar
+    return ordered or node.op in ("call", "draw", "max", "min")
+
+
 class Problem:
     def __init__(self, claim: Claim, seed: int) -> None:
         self.claim = claim
@@ -50,8 +58,11 @@ class Problem:
 
     @cached_property
     def relevant(self) -> frozenset[str]:
-        """Those, and the givens that hypotheses tie to them by more than a shared size."""
+        """Those; any that could leave a hypothesis without a value; and what hypotheses tie to these."""
         found = set(self.shown)
+        for hypothesis in self.hypotheses:
+            if any(map(_is_partial, self.claim.nodes(hypothesis))):
+                found |= self.mentions(hypothesis)
         for _ in self.hypotheses:
             for hypothesis in self.hypotheses:
                 named = self.mentions(hypothesis)

@@ -146,7 +146,7 @@ class Proposer:
         problem = self.problem
         poles = [
             Expr("=", (node.args[-1], number(0)))
-            for node in problem.claim.nodes(*problem.relations)
+            for node in problem.claim.nodes(*problem.relations, *problem.hypotheses)
             if (node.op == "div" or node.name in ("log", "sqrt"))
             and node.args
             and not problem.traits.free(node.args[-1])

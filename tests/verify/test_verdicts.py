@@ -84,6 +84,10 @@ def test_hypotheses_are_read_in_order():
     assert check("given h : real where 1/h > 0, h != 0\nclaim c\n  show h > 0").verdict == "undefined"
 
 
+def test_a_hypothesis_without_a_value_counts_even_if_the_chain_ignores_it():
+    assert check("given a : real where 1/(7*a - 3) > 0\nclaim c\n  show 1 = 1").verdict == "undefined"
+
+
 def test_an_example_is_tried_first_or_skipped_with_its_reason():
     source = "given k : integer where k > 0\nclaim c\n  show floor(k/987654.5)*987654.5 != k - 1234\n  example k = "
     assert check(source + "1976543").verdict == "refuted"
