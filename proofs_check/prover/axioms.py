@@ -176,11 +176,10 @@ def between_atoms(ctx: Context, atoms: Sequence[Atom]) -> Conditions:
     for a, b in combinations(atoms, 2):
         if a.head is b.head and not a.bound and a.head is not MEAN:
             yield from ctx.remember(("pair", a, b), lambda: list(_pair(ctx, a, b)))
-            if a.args and all(ctx.is_integer(x - y) for x, y in zip(a.args, b.args, strict=True)):
-                if a.head.kind in ("entry", "draw", "family") and any(c.head is DELTA for c in atoms):
-                    for args in (b.args, b.args[::-1])[: 1 + a.head.symmetric]:
-                        same = tuple(equal(x, y) for x, y in zip(a.args, args, strict=True))
-                        yield Condition("and", parts=same).implies(equal(a.value, b.value))
+            if a.head.kind in ("entry", "draw", "family") and any(c.head is DELTA for c in atoms):
+                for args in (b.args, b.args[::-1])[: 1 + a.head.symmetric]:
+                    same = tuple(equal(x, y) for x, y in zip(a.args, args, strict=True))
+                    yield Condition("and", parts=same).implies(equal(a.value, b.value))
     for a, b in permutations(atoms, 2):
         if a.head is POWER and b.head is EXP:
             base, exponent = a.args

@@ -16,7 +16,7 @@ from proofs_check.prover.citations import cite, free_integers, instance, value_o
 from proofs_check.prover.context import Context, Session
 from proofs_check.prover.display import leftover
 from proofs_check.prover.draws import ARRANGEMENTS
-from proofs_check.prover.equalities import Lines
+from proofs_check.prover.equalities import Lines, is_zero
 from proofs_check.prover.errors import Exhausted, Stuck
 from proofs_check.prover.facts import Condition, Fact, at_least, equal
 from proofs_check.prover.inequalities import MAX_FACTS, allowance, argue, side_condition
@@ -206,7 +206,11 @@ class Chain:
         size = sum(map(len, level.values())) if level.op == "=" else 0
         effort = 1 if facts < 2 else HINT_BONUS if step.hints else INDUCTION_BONUS if setting.after else 1
         with allowance(ctx, SEARCH_WORK * effort // (2 if place == len(self.claim.steps) else 1) + 50 * size):
-            if found := argue(ctx, level, facts, min(2, len({fact.source for fact in known}))):
+            found = argue(ctx, level, facts, min(2, len({fact.source for fact in known})))
+            if not found and level != condition and level.op == "=":
+                shifted = aligned(ctx, condition.value, from_start=True)
+                found = is_zero(ctx, shifted) if shifted != level.value else None
+            if found:
                 self.cited.setdefault(place, {}).update(dict.fromkeys(hint.name for hint in cited))
                 return lines + found
         raise Stuck(leftover(read, step.relation) + "".join(f"; {note}" for note in notes.values()))

@@ -94,10 +94,10 @@ def instance(
     claim = scope.claim
     variables = {name: ctx.ranging() for name in general}
     read = Reader(ctx, scope.rebound({name: index.value for name, index in variables.items()}))
-    if any(not isinstance(binding, Tensor) and binding.random for binding in scope.bindings.values()):
-        # E[z^2] = E[z]^2 holds for every given z, but not for a random one.
-        if claim.draws or any(node.op in MEANS for node in claim.nodes(*relations, *claim.hypotheses)):
-            raise Stuck("a claim about means cannot be cited at a random value")
+    random = any(not isinstance(binding, Tensor) and binding.random for binding in scope.bindings.values())
+    # E[z^2] = E[z]^2 holds for every given z, but not for a random one.
+    if random and (claim.draws or any(n.op in MEANS for n in claim.nodes(*relations, *claim.hypotheses))):
+        raise Stuck("a claim about means cannot be cited at a random value")
     for given in sorted(claim.givens, key=lambda given: bool(given.sizes)):
         if given.name in scope.bindings and (
             changed is None or claim.reach(*given.sizes) & {*changed} or given.name in changed

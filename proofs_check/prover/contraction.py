@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import cast
 
 from flint import fmpq, fmpq_poly
 
@@ -10,10 +11,10 @@ from proofs_check.prover.context import Context
 from proofs_check.prover.draws import Source
 from proofs_check.prover.facts import at_least, between, equal
 from proofs_check.prover.functions import DELTA, POWER, delta, indicator, power
-from proofs_check.prover.polynomials import inverse, offset
+from proofs_check.prover.polynomials import inverse, offset, quotient
 from proofs_check.prover.rewriting import is_rigid, substitute
 from proofs_check.prover.tensors import MEMBER, Tensor
-from proofs_check.prover.values import ONE, Atom, Monomial, Value, term, total
+from proofs_check.prover.values import ONE, Atom, Monomial, Value, product, term, total
 
 Uses = list[tuple[Atom, int]]
 
@@ -28,6 +29,10 @@ def contract(ctx: Context, users: dict[Atom, Uses], factors: Monomial) -> tuple[
     for index, uses in users.items():
         if 0 < len(uses) <= 2 and (value := _whole_sum(ctx, index, uses)) is not None:
             return [i for i in users if i is not index], value * term(f for f in factors if f not in uses)
+    for index, uses in users.items():
+        if found := _within_block(ctx, index, uses):
+            rest = term(f for f in factors if f not in uses)
+            return [*(i for i in users if i is not index), found[0]], found[1] * rest
     if (body := _one_hot(ctx, factors)) is not None:
         return list(users), body
     return None
@@ -128,6 +133,33 @@ def _draw_total(ctx: Context, source: Source, a: Atom, index: Atom) -> Value | N
     if source.law == "permutation":
         return ONE if _across(a, index) else None
     return law.chosen if a.args[-1].lone is index else None
+
+
+def _within_block(ctx: Context, index: Atom, uses: Uses) -> tuple[Atom, Value] | None:
+    """A sum of entries at (k-1)b + i for i in 1..b, as a sum over the rows in block k."""
+    if not uses or any(e < 0 or not isinstance(a.head, Tensor) or index.value in a.args for a, e in uses):
+        return None
+    places = {
+        (arg, size)
+        for a, _ in uses
+        for arg, size in zip(a.args, cast(Tensor, a.head).sizes, strict=True)
+        if index in arg.free
+    }
+    (place, size), width = places.pop(), index.args[1]
+    before = place - index.value
+    if (
+        places
+        or index in before.free
+        or before.random
+        or before.number is not None
+        or not ctx.holds(at_least(width, 1))
+    ):
+        return None
+    block, row = quotient(before, width)[0] + 1, ctx.index(size)
+    if not ctx.is_integer(block):
+        return None
+    moved = [(a.head(*(row.value if arg == place else arg for arg in a.args)), e) for a, e in uses]
+    return row, MEMBER(width, row.value, block) * product(entry**e for entry, e in moved)
 
 
 def _one_hot(ctx: Context, factors: Monomial) -> Value | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import gcd
 
 from flint import fmpq
 
@@ -138,10 +139,12 @@ def power(ctx: Context, base: Value, exponent: Value) -> Value:
         ):
             return split_power(ctx, base, exponent)
     terms = spread(exponent) or {}
+    if 1 < (common := gcd(*map(int, terms.values()))) <= MAX_UNROLLED:
+        return power(ctx, base, exponent.scaled(fmpq(1, common))) ** common
     parts = [(gather({monomial: fmpq(1)}), int(c)) for monomial, c in terms.items()]
-    if all(c > 0 and ctx.holds(at_least(part)) for part, c in parts) or ctx.holds(~equal(base)):
-        if all(abs(c) <= MAX_UNROLLED for _, c in parts):
-            return product(raised(base if part == ONE else POWER(base, part), c) for part, c in parts)
+    separable = all(c > 0 and ctx.holds(at_least(part)) for part, c in parts) or ctx.holds(~equal(base))
+    if separable and all(abs(c) <= MAX_UNROLLED for _, c in parts):
+        return product(raised(base if part == ONE else POWER(base, part), c) for part, c in parts)
     return POWER(base, exponent)
 
 

@@ -180,12 +180,9 @@ def largest(ctx: Context, matrix: Atom) -> Value:
 
 def operator_norm(ctx: Context, matrix: Atom) -> Value:
     entry, columns = entries(ctx, matrix), size_of(matrix, 1)
-    lone = matrix.args[0].lone
-    if lone and isinstance(lone.head, Tensor) and lone.head.type in ("psd", "pd", "projector"):
-        if {arg.lone for arg in lone.args} == set(matrix.bound) and size_of(
-            matrix
-        ) == columns == lone.head.sizes[0]:
-            return lone.head.eigenvalues(ONE)
+    for given in symmetric_in(matrix.value):
+        if given.type != "symmetric" and matrix is table(ctx, given.sizes[0], given.sizes[0], given):
+            return given.eigenvalues(ONE)
     gram = table(
         ctx, columns, columns, lambda i, j: over(ctx, size_of(matrix), lambda k: entry(k, i) * entry(k, j))
     )

@@ -13,8 +13,7 @@ from proofs_check.prover.errors import Stuck
 from proofs_check.prover.facts import Condition, Fact, at_least, equal
 from proofs_check.prover.reading import Reader
 from proofs_check.prover.scope import Scope
-from proofs_check.prover.spectral import definite, entries, paired
-from proofs_check.prover.sums import summed
+from proofs_check.prover.spectral import definite, entries, over, paired
 from proofs_check.prover.tensors import Tensor
 from proofs_check.prover.values import ONE, Atom, Value
 
@@ -157,11 +156,13 @@ def suppose(ctx: Context, scope: Scope) -> Reader:
             continue
         for fact in found:
             ctx.learn(fact)
-            if fact.condition.op == "=" and fact.variables and node.op == "=":
-                # Its consequence for the trace, which the solver can see.
-                if len(fact.variables) == 2 and fact.variables[0].args == fact.variables[1].args:
-                    i = fact.variables[0]
-                    trace = summed(ctx, [i], entries(ctx, read.difference(node))(i.value, i.value))
-                    if not trace.atoms and trace:
-                        ctx.learn(Fact(equal(trace), fact.source))
+        if node.op == "=" and found[0].variables and len(set(sizes := read.sizes(node.args[0]))) == 1:
+            _learn_trace(ctx, read.difference(node), sizes[0], found[0].source)
     return read
+
+
+def _learn_trace(ctx: Context, zero: Atom, n: Value, source: str) -> None:
+    """The trace of a matrix equation, if it is one that the scalar solver can use."""
+    trace = over(ctx, n, lambda i: entries(ctx, zero)(i, i))
+    if trace and not trace.atoms:
+        ctx.learn(Fact(equal(trace), source))

@@ -181,12 +181,14 @@ def _spectral(goal: Goal, matrix: Tensor) -> Iterator[Move]:
         m: [o for o in found if opening.is_spectral(o, matrix)] for m, found in opening.options.items()
     }
     line = f"Spectral theorem: compare the sides along each eigenvector of {matrix.name}"
-    if not any(options.values()):
-        if opening.value != goal.value:
-            yield Move(f"{line}.", (Goal(ctx, opening.value, goal.strict),))
-        # With one eigenvector alone, the others complete it to a basis.
-        if matrix.eigenvectors not in goal.value.heads:
-            return
+    squared = any(
+        e > 1 and matrix in a.heads for monomial, _ in goal.value for a, e in monomial if a.head is SUM
+    )
+    if opening.value != goal.value and (squared or not any(options.values())):
+        yield Move(f"{line}.", (Goal(ctx, opening.value, goal.strict),))
+    # With one eigenvector alone, the others complete it to a basis.
+    if not any(options.values()) and matrix.eigenvectors not in goal.value.heads:
+        return
     for monomial, found in opening.options.items():
         if not options[monomial]:
             options[monomial] = [

@@ -18,7 +18,7 @@ from proofs_check.prover.polynomials import offset, spread
 from proofs_check.prover.rewriting import body_at, opened, rewrite, substitute
 from proofs_check.prover.spectral import MATRIX_POWER, over, size_of
 from proofs_check.prover.sums import summed
-from proofs_check.prover.values import INDEX, SUM, Atom, Value, descendants
+from proofs_check.prover.values import INDEX, ONE, SUM, Atom, Value, descendants
 
 
 def _clock(time: Value) -> tuple[Hashable, int]:
@@ -48,8 +48,11 @@ def clocks(values: Iterable[Value]) -> set[Value]:
     return {a.value for time in times for monomial in spread(time) or () for a, _ in monomial}
 
 
-def aligned(ctx: Context, value: Value) -> Value:
-    """With whatever is later than its floor in the context unfolded, as far as that is proved possible."""
+def aligned(ctx: Context, value: Value, from_start: bool = False) -> Value:
+    """With whatever is later than its floor in the context unfolded, as far as that is proved possible.
+
+    A sum that is too long loses its last term, or with `from_start` its first.
+    """
 
     def late(a: Atom, time: Value) -> bool:
         if time.whole is not None:
@@ -57,12 +60,16 @@ def aligned(ctx: Context, value: Value) -> Value:
         base, shift = _clock(time)
         return 0 < shift - ctx.floors.get(base, shift) <= MAX_UNROLLED
 
-    new = unfolded(ctx, value, late)
+    new = unfolded(ctx, value, late, from_start=from_start)
     return new if new is value else retried(ctx, new)
 
 
 def unfolded(
-    ctx: Context, value: Value, wanted: Callable[[Atom, Value], bool], held: Iterable[object] = ()
+    ctx: Context,
+    value: Value,
+    wanted: Callable[[Atom, Value], bool],
+    held: Iterable[object] = (),
+    from_start: bool = False,
 ) -> Value:
     def change(a: Atom) -> Value | None:
         for place, time in enumerate(_times(a)):
@@ -71,7 +78,7 @@ def unfolded(
                     return (
                         a.head.unfolded(ctx, a, tuple(held))
                         if isinstance(a.head, Family)
-                        else _once(ctx, a, place, time)
+                        else _once(ctx, a, place, time, from_start)
                     )
         return None
 
@@ -84,7 +91,7 @@ def unfolded(
     return value
 
 
-def _once(ctx: Context, a: Atom, place: int, time: Value) -> Value:
+def _once(ctx: Context, a: Atom, place: int, time: Value, from_start: bool) -> Value:
     if a.head is MATRIX_POWER and not time:
         return delta(ctx, *a.args[2:])
     if not ctx.holds(at_least(time, 1)):
@@ -100,5 +107,6 @@ def _once(ctx: Context, a: Atom, place: int, time: Value) -> Value:
         )
     indices, body = opened(ctx, a)
     index, shorter = indices[place], ctx.index(time - 1)
-    earlier = summed(ctx, [shorter], substitute(ctx, body, {index: shorter.value}))
-    return summed(ctx, [i for i in indices if i is not index], earlier + substitute(ctx, body, {index: time}))
+    others = summed(ctx, [shorter], substitute(ctx, body, {index: shorter.value + int(from_start)}))
+    end = substitute(ctx, body, {index: ONE if from_start else time})
+    return summed(ctx, [i for i in indices if i is not index], others + end)
