@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from proofs_check.language.model import Claim
-from proofs_check.prover.chains import SEARCH_WORK, Chain, Setting, new_context
+from proofs_check.prover.chains import SEARCH_WORK, Chain, Setting, new_session
 from proofs_check.prover.closed_forms import correction
 from proofs_check.prover.errors import Exhausted, Stuck
 from proofs_check.prover.solver import unsatisfiable
@@ -29,23 +29,22 @@ def prove(claim: Claim, proved: Collection[str] = (), skip: Collection[int] = ()
     >>> [proof.proved for proof in prove(claim)]
     [True, True]
     """
-    chain, count = Chain(claim, proved), len(claim.steps)
-    chain.prove([place for place in range(count) if place not in skip])
-    steps = [chain.result(place) for place in range(count)]
-    if count == 1:
-        return steps * 2
-    if all(step.proved for step in steps):
-        rests_on = tuple({name: None for step in steps for name in step.rests_on})
-        return [*steps, Proof(True, ("Transitivity: every step of the chain is proved.",), rests_on)]
-    chain.prove([count] * (count not in skip))
-    return [*steps, chain.result(count)]
+    with new_session() as session:
+        chain, count = Chain(claim, proved, session), len(claim.steps)
+        chain.prove([place for place in range(count) if place not in skip])
+        steps = [chain.result(place) for place in range(count)]
+        if count == 1:
+            return steps * 2
+        if all(step.proved for step in steps):
+            rests_on = tuple({name: None for step in steps for name in step.rests_on})
+            return [*steps, Proof(True, ("Transitivity: every step of the chain is proved.",), rests_on)]
+        chain.prove([count] * (count not in skip))
+        return [*steps, chain.result(count)]
 
 
 def contradictory(claim: Claim) -> bool:
     """Whether the hypotheses are proved to have no instance."""
-    session = new_context().session
-    session.work = 2 * SEARCH_WORK
-    with suppress(Stuck, Exhausted, RecursionError):
+    with new_session(2 * SEARCH_WORK) as session, suppress(Stuck, Exhausted, RecursionError):
         ctx = Setting(claim, session).reader().ctx
         ground = [fact.condition for fact in ctx.facts if fact.is_ground and not fact.condition.free]
         return unsatisfiable(ctx, ground)

@@ -107,7 +107,9 @@ def _standard_facts(goal: Goal) -> Iterator[Fact]:
 def _plain_uses(goal: Goal, fact: Fact) -> Iterator[Move]:
     ctx, value = goal.ctx, fact.condition.value
     if fact.is_ground:
-        yield from _ground(goal, fact, value)
+        yield from _ground(
+            goal, fact, value if goal.value.random or not value.random else unsummed(ctx, value)
+        )
     elif not fact.order:
         for condition in (c for a in goal.value.atoms for c in instances_at(ctx, fact, a)):
             yield from _ground(goal, fact, aligned(ctx, condition.value))

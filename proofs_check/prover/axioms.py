@@ -215,6 +215,9 @@ def _pair(ctx: Context, a: Atom, b: Atom) -> Conditions:
         elif a.head in (EXP, LOG):
             yield at_least(p.args[0], q.args[0]).implies(at_least(p.value, q.value))
             yield above(p.args[0], q.args[0]).implies(above(p.value, q.value))
+            # Each lies on one side of its tangents.
+            rise, gain = p.args[0] - q.args[0], p.value - q.value
+            yield at_least(gain, q.value * rise) if a.head is EXP else at_least(rise, gain * q.args[0])
         elif a.head is POWER and a.args[1] == b.args[1] and ctx.holds(at_least(a.args[1])):
             yield between(-p.args[0], q.args[0], p.args[0]).implies(at_least(p.value, q.value))
         elif a.head is POWER and a.args[0] == b.args[0]:

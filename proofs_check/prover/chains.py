@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from proofs_check.language.model import Claim, Hint, Step
@@ -19,6 +19,7 @@ from proofs_check.prover.draws import ARRANGEMENTS
 from proofs_check.prover.equalities import Lines, is_zero
 from proofs_check.prover.errors import Exhausted, Stuck
 from proofs_check.prover.facts import Condition, Fact, at_least, equal
+from proofs_check.prover.functions import STEP
 from proofs_check.prover.inequalities import MAX_FACTS, allowance, argue, side_condition
 from proofs_check.prover.polynomials import vanishes
 from proofs_check.prover.reading import Reader
@@ -26,7 +27,7 @@ from proofs_check.prover.scope import pinned
 from proofs_check.prover.solver import decide
 from proofs_check.prover.statements import definitions, goal, own_scope, suppose
 from proofs_check.prover.unfolding import aligned, clocks, floors
-from proofs_check.prover.values import ONE, Value
+from proofs_check.prover.values import MEAN, ONE, Value
 from proofs_check.results import Proof
 
 READING_WORK = 450_000  # For one step, whose normal form may have thousands of terms.
@@ -36,8 +37,13 @@ INDUCTION_BONUS = 3
 TOO_LARGE = "the work limit was reached before the two sides were in normal form"
 
 
-def new_context() -> Context:
-    return Context(Session(decide, side_condition, READING_WORK))
+@contextmanager
+def new_session(work: int = READING_WORK) -> Iterator[Session]:
+    session = Session(decide, side_condition, work)
+    try:
+        yield session
+    finally:
+        session.solver = None  # Its megabytes are freed now, not when the collector finds the cycles.
 
 
 @dataclass(frozen=True)
@@ -71,10 +77,9 @@ class Setting:
 
 
 class Chain:
-    def __init__(self, claim: Claim, proved: Collection[str]) -> None:
-        self.claim, self.proved = claim, proved
-        self.root = new_context()
-        self.setting = Setting(claim, self.root.session)
+    def __init__(self, claim: Claim, proved: Collection[str], session: Session) -> None:
+        self.claim, self.proved, self.session = claim, proved, session
+        self.setting = Setting(claim, session)
         self.steps = [
             *claim.steps,
             Step(claim.ends),
@@ -125,7 +130,7 @@ class Chain:
 
     def guarded(self, place: int, attempt: Callable[[], Lines], where: str = "") -> Lines | None:
         first = place not in self.obstacles
-        self.root.session.work = READING_WORK if first else READING_WORK // 4
+        self.session.work = READING_WORK if first else READING_WORK // 4
         try:
             return attempt()
         except Stuck as fault:
@@ -147,11 +152,10 @@ class Chain:
         lines = [f"Cases: `{text(case)}` holds or it does not." for case in cases]
         for branch in _branches(read, cases):
             condition = goal(branch, step.relation)
-            self.clocks.setdefault(place, clocks(condition.values()))
-            values = (*condition.values(), *(fact.condition.value for fact in branch.ctx.facts))
-            if any(ARRANGEMENTS in value.heads for value in values) and (
-                sizes := self.by_size(setting, read)
-            ):
+            # A probability obeys no recurrence that the rules could use.
+            events = STEP in condition.value.heads and MEAN in condition.value.heads
+            self.clocks.setdefault(place, set() if events else clocks(condition.values()))
+            if _has_small_sizes(setting, branch.ctx, condition) and (sizes := self.by_size(setting, read)):
                 with suppress(Stuck):
                     found = [line for case in sizes for line in self.attempt(case, place, facts, known)]
                     return list(
@@ -204,7 +208,15 @@ class Chain:
         if any(node.op in MEANS for node in self.claim.nodes(step.relation)) and not setting.lazy:
             lines.append("Moments: each draw that is independent of the rest is averaged exactly.")
         size = sum(map(len, level.values())) if level.op == "=" else 0
-        effort = 1 if facts < 2 else HINT_BONUS if step.hints else INDUCTION_BONUS if setting.after else 1
+        effort = (
+            1
+            if facts < 2
+            else HINT_BONUS
+            if step.hints and not notes
+            else INDUCTION_BONUS
+            if setting.after
+            else 1
+        )
         with allowance(ctx, SEARCH_WORK * effort // (2 if place == len(self.claim.steps) else 1) + 50 * size):
             found = argue(ctx, level, facts, min(2, len({fact.source for fact in known})))
             if not found and level != condition and level.op == "=":
@@ -261,7 +273,7 @@ class Chain:
         """All these steps together, each with all of them as its hypothesis. One that fails is dropped."""
         start = None
         with suppress(Stuck, Exhausted):
-            self.root.session.work = SEARCH_WORK
+            self.session.work = SEARCH_WORK
             ctx, t = self.setting.reader().ctx, self.setting.scalar(time)
             start = next((k for k in range(4, -2, -1) if places and ctx.holds(at_least(t, k))), None)
         if start is None:
@@ -324,6 +336,16 @@ class Chain:
                     read.ctx, before.rebound(values), relations, source, general, [time, *written]
                 )
         return found
+
+
+def _has_small_sizes(setting: Setting, ctx: Context, condition: Condition) -> bool:
+    values = [*condition.values(), *(fact.condition.value for fact in ctx.facts)]
+    if setting.after and not setting.conditions:
+        # The latest draw is averaged only once the recurrence is unfolded.
+        trial = ctx.assuming()
+        trial.floors = floors([], [setting.scalar(setting.after[0])])
+        values.append(aligned(trial, condition.value))
+    return any(ARRANGEMENTS in value.heads for value in values)
 
 
 def _branches(read: Reader, cases: list[Expr]) -> Iterator[Reader]:

@@ -122,6 +122,13 @@ def mean(read: Reader, node: Expr, i: Value, j: Value) -> Value:
             ctx.learn(Fact(at_least(variance), "that a variance is not negative"))
         return variance
     result = unsummed(ctx, value) if ctx.lazy else expectation(ctx, value)
+    if (
+        node.is_scalar
+        and not ctx.lazy
+        and len(value) == 1
+        and any(a.head.kind in ("abs", "sqrt") for a in value.atoms)
+    ):
+        ctx.learn(Fact(at_least(expectation(ctx, value * value), result * result), "Jensen's inequality"))
     if node.op == "Pr" and not ctx.lazy:
         with suppress(Stuck):
             _markov(read, body, result)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
 from proofs_check.language.model import Claim
+from proofs_check.language.printing import text
 from proofs_check.language.tree import Expr
-from proofs_check.prover.chains import Setting, new_context
+from proofs_check.prover.chains import READING_WORK, Setting, new_session
 from proofs_check.prover.display import Printer
 from proofs_check.prover.errors import Exhausted, Stuck
 from proofs_check.prover.facts import at_least
@@ -54,12 +56,16 @@ def closed_form(claim: Claim, node: Expr) -> tuple[str, list[str]]:
 
     It raises `Stuck` or `Exhausted` if there is none to be had.
     """
-    setting = Setting(claim, new_context().session)
-    session = setting.session
-    session.work *= 3
-    setting.reader().table(node)
-    wanted = sorted(session.small_sizes.items(), key=lambda pair: pair[0].key)
-    read = replace(setting, conditions=tuple(at_least(n, k) for n, k in wanted if not n.free)).reader()
+    with new_session(3 * READING_WORK) as session:
+        return _closed_form(Setting(claim, session), node)
+
+
+def _closed_form(setting: Setting, node: Expr) -> tuple[str, list[str]]:
+    read = setting.reader()
+    read.table(node)
+    wanted = sorted(setting.session.small_sizes.items(), key=lambda pair: pair[0].key)
+    if wanted:
+        read = replace(setting, conditions=tuple(at_least(n, k) for n, k in wanted if not n.free)).reader()
     read.ctx.floors = floors([read.table(node).value])
     if MEAN in aligned(read.ctx, read.table(node).value).heads:
         raise Stuck("a mean is left that is not a polynomial in finitely many draws")
@@ -67,13 +73,17 @@ def closed_form(claim: Claim, node: Expr) -> tuple[str, list[str]]:
     return _written(read, node, _terms(read, node, [])), conditions
 
 
+def _bare(shown: str) -> list[str]:
+    """Its symbols, whatever their order and brackets."""
+    return sorted(re.findall(r"\w+|[-+/^']", shown))
+
+
 def correction(claim: Claim, relation: Expr) -> Correction | None:
     """For a false identity: the terms whose coefficients differ, and a right side equal to its left."""
     if relation.op != "=":
         return None
-    with suppress(Stuck, Exhausted, RecursionError):
-        read = Setting(claim, new_context().session).reader()
-        read.ctx.session.work //= 4
+    with new_session(READING_WORK // 4) as session, suppress(Stuck, Exhausted, RecursionError):
+        read = Setting(claim, session).reader()
         sides = [read.table(side).value for side in relation.args]
         read.ctx.floors = floors(sides)
         named = [m for m in symmetric_in(*sides) if any(m.eigenvectors in side.heads for side in sides)]
@@ -86,5 +96,8 @@ def correction(claim: Claim, relation: Expr) -> Correction | None:
         if 0 < len(differing) <= MAX_DIFFERENCES:
             shown = _printer(read).coefficient
             rows = tuple((s or "1", shown(left.get(s, ZERO)), shown(right.get(s, ZERO))) for s in differing)
-            return Correction(rows, _written(read, relation.args[0], left))
+            mended = _written(read, relation.args[0], left)
+            # A side that is only restated, or whose mean is still unsummed, tells the author nothing.
+            if MEAN not in sides[0].heads and _bare(mended) != _bare(text(relation.args[0])):
+                return Correction(rows, mended)
     return None

@@ -111,9 +111,12 @@ class Search:
         self.options: dict[tuple[Goal, object], Iterator[Move]] = {}
 
     def run(self, goal: Goal, facts: int) -> Lines | None:
-        for allowed in dict.fromkeys([0, *range(min(facts, self.fewest), facts + 1)]):
+        # A deep search follows a shallow one, or else has facts that it is likely to need.
+        first = self.fewest or 2
+        levels = (first, first + 2) if facts == MAX_FACTS else tuple(range(facts + 1))
+        for allowed in levels:
             # No one level may use up the work of those after it.
-            share = 1 if allowed == facts else 5 if allowed < self.fewest < facts else 2
+            share = 1 if allowed == levels[-1] else 2
             with allowance(goal.ctx, goal.ctx.session.work // share):
                 if lines := self.prove(goal, allowed, MAX_MOVES):
                     return [*dict.fromkeys(line for line in lines if line != ARITHMETIC), ARITHMETIC]
@@ -145,6 +148,10 @@ class Search:
             return None if goal.strict else [ARITHMETIC]
         core = ctx.remember(("core", goal.value, goal.strict), lambda: [_core(goal)])[0]
         if core != goal.value:
+            # A fact may share a factor that can be zero, and then it no longer divides the core.
+            for move in self.moves(goal, plain_facts) if facts and depth == MAX_MOVES else ():
+                if vanishes(move.goals[0].value) and (lines := self.follow(move, 0, depth - 1)):
+                    return lines
             return self.prove(Goal(ctx, core, goal.strict), facts, depth)
         if ctx.holds((above if goal.strict else at_least)(core)):
             return [ARITHMETIC]

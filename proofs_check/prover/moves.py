@@ -13,11 +13,12 @@ from proofs_check.prover.context import Context
 from proofs_check.prover.errors import Stuck
 from proofs_check.prover.facts import at_least, equal
 from proofs_check.prover.families import Family
-from proofs_check.prover.functions import GREATEST, attained
+from proofs_check.prover.functions import EXP, GREATEST, LOG, attained
+from proofs_check.prover.polynomials import inverse
 from proofs_check.prover.rewriting import mapped
 from proofs_check.prover.sums import flattened, summed
 from proofs_check.prover.unfolding import aligned, unfolded
-from proofs_check.prover.values import MEAN, Atom, Value, collect, split, term, total
+from proofs_check.prover.values import MEAN, ONE, Atom, Value, collect, term, total
 
 
 @dataclass(frozen=True)
@@ -38,23 +39,30 @@ class Move:
 
 def outcome(goal: Goal) -> Iterator[Move]:
     """A mean is monotone: find a random value whose mean is the goal, and bound it on each outcome."""
-    ctx, value = goal.ctx, goal.value
-    if MEAN not in value.heads or value.random:
-        return
-    parts = []
+    if (
+        MEAN in goal.value.heads
+        and not goal.value.random
+        and (new := _pointwise(goal.ctx, goal.value)).random
+    ):
+        line = "Monotonicity of the mean: compare the two sides outcome by outcome."
+        yield Move(line, (Goal(goal.ctx, new, goal.strict),))
+
+
+def _pointwise(ctx: Context, value: Value) -> Value:
+    """The tangent of a function of means has that function as its mean; this gives Jensen's inequality."""
+    parts = [value]
     for monomial, outside in collect(value, lambda a: MEAN in a.heads).items():
         indices, body = flattened(ctx, monomial)
         for factors, c in body:
-            means = [a for a, e in split(factors, lambda a: a.head is MEAN)[0] for _ in range(e)]
-            # The tangent of a product of means has that product as its mean; this gives Jensen's inequality.
-            tangent = total(term((*factors, (a, -1)), c) * (a.args[0] - a.value) for a in means)
-            parts.append(outside * summed(ctx, indices, tangent + term(factors, c)))
-    pointwise = total(parts)
-    if pointwise.random:
-        yield Move(
-            "Monotonicity of the mean: compare the two sides outcome by outcome.",
-            (Goal(ctx, pointwise, goal.strict),),
-        )
+            for a, e in factors:
+                if e > 0 and MEAN in a.heads and a.head in (MEAN, EXP, LOG):
+                    inner = a.args[0]
+                    noise = inner - a.value if a.head is MEAN else _pointwise(ctx, inner) - inner
+                    slope = a.value if a.head is EXP else inverse(inner) if a.head is LOG else ONE
+                    parts.append(
+                        outside * summed(ctx, indices, term((*factors, (a, -1)), c * e) * slope * noise)
+                    )
+    return total(parts)
 
 
 def definition(goal: Goal) -> Iterator[Move]:

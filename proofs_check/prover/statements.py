@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from proofs_check.language.model import Claim, Given
 from proofs_check.language.printing import text
@@ -11,7 +12,9 @@ from proofs_check.language.tree import RELATIONS, Expr, conjuncts, names, walk
 from proofs_check.prover.context import Context
 from proofs_check.prover.errors import Stuck
 from proofs_check.prover.facts import Condition, Fact, at_least, equal
+from proofs_check.prover.matching import admits
 from proofs_check.prover.reading import Reader
+from proofs_check.prover.rewriting import substitute
 from proofs_check.prover.scope import Scope
 from proofs_check.prover.spectral import definite, entries, over, paired
 from proofs_check.prover.tensors import Tensor
@@ -156,6 +159,13 @@ def suppose(ctx: Context, scope: Scope) -> Reader:
             continue
         for fact in found:
             ctx.learn(fact)
+            if node.op == "all" and len(fact.variables) == 1 and not fact.order:
+                # Its first instance, which says something even where no index is named.
+                first = {fact.variables[0]: fact.variables[0].args[0]}
+                if admits(ctx, fact, first):
+                    ctx.learn(
+                        Fact(fact.condition.mapped(partial(substitute, ctx, values=first)), fact.source)
+                    )
         if node.op == "=" and found[0].variables and len(set(sizes := read.sizes(node.args[0]))) == 1:
             _learn_trace(ctx, read.difference(node), sizes[0], found[0].source)
     return read

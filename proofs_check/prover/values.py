@@ -9,7 +9,7 @@ are in their ranges. In particular, whatever has a negative exponent was proved 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
@@ -123,9 +123,11 @@ _ATOMS: WeakValueDictionary[object, Atom] = WeakValueDictionary()
 def atom(head: Head, args: tuple[Value, ...] = (), bound: tuple[Atom, ...] = (), label: int = 0) -> Atom:
     if head.symmetric and args[0].key > args[1].key:
         args = args[::-1]
-    found = _ATOMS.get((head, args, bound, label))
+    # The key names its parts by address, since holding them would keep every proof alive.
+    key = (id(head), label, *[arg.address for arg in args], *map(id, bound))
+    found = _ATOMS.get(key)
     if found is None:
-        found = _ATOMS[head, args, bound, label] = Atom(head, args, bound, label)
+        found = _ATOMS[key] = Atom(head, args, bound, label)
     return found
 
 
@@ -147,6 +149,13 @@ class Value:
     def key(self) -> int:
         parts = [hash((digests(c)[0], *[hash((a.key, 2 * e)) for a, e in m])) for m, c in self]
         return hash(tuple(sorted(parts)))
+
+    @cached_property
+    def address(self) -> Hashable:
+        """Equal for equal values, as long as their atoms live."""
+        return frozenset(
+            [(*[(id(a), e) for a, e in m], c if isinstance(c, Ratio) else (c.p, c.q)) for m, c in self]
+        )
 
     @cached_property
     def atoms(self) -> tuple[Atom, ...]:

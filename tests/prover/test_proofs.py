@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import subprocess
@@ -8,6 +9,7 @@ import pytest
 
 from proofs_check.loading import BUNDLED, load, load_text
 from proofs_check.prover import correction, prove
+from proofs_check.prover.context import Session
 
 SIBLINGS = re.findall(r"^claim (\S+)", Path(__file__).with_name("siblings.claims").read_text(), re.M)
 PAPER = {claim.id: claim for document in load() for claim in document.claims}
@@ -89,6 +91,21 @@ def test_a_correction_is_true(cases, name):
 def test_a_correction_names_only_the_terms_that_differ():
     (claim,) = load_text(SANDWICH + "claim a\n  show E[P*X*P] = m*(m-1)/(n*(n-1))*X + m/n*Diag(X)").claims
     assert correction(claim, claim.ends).differences == (("Diag(X)", "m*(n - m)/(n*(n - 1))", "m/n"),)
+
+
+def test_there_is_no_correction_that_only_restates_the_left_side():
+    (claim,) = load_text(SANDWICH + "claim a\n  show tr(X*X) = tr(X'*X)").claims
+    assert correction(claim, claim.ends) is None
+
+
+def test_a_proof_leaves_nothing_in_memory(cases):
+    def sessions():
+        gc.collect()
+        return sum(isinstance(thing, Session) for thing in gc.get_objects())
+
+    before = sessions()
+    assert is_proved(cases("inequalities")["ineq-13"])
+    assert sessions() <= before
 
 
 def test_proofs_do_not_depend_on_the_hash_seed_or_on_earlier_calls():
