@@ -6,7 +6,11 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.harness import Row, command, process
 
-HEAD = "given n, m : integer where n >= 2, 0 <= m <= n\ngiven Q : symmetric(n)\ngiven x : vector(n)\nrandom P ~ subset(n, m)\n"
+HEAD = """given n, m : integer where n >= 2, 0 <= m <= n
+given Q : symmetric(n)
+given x : vector(n)
+random P ~ subset(n, m)
+"""
 SHOWS = (
     "E[P*(Q + {k}*I)] = m/n*Q + {k}*m/n*I",
     "E[norm(P*x)^2] <= (1 + 1/{k})*(x'*x)",

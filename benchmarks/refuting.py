@@ -112,7 +112,10 @@ def run() -> Iterator[Row]:
         theirs, end = 0, time.perf_counter() + seconds
         for place, claim in enumerate(claims):
             theirs += hypothesis_refutes(claim, (end - time.perf_counter()) / (len(claims) - place))
-        remark = f"{ours} of {len(claims)} refuted and shrunk; Hypothesis {theirs} in the same time: {ours / max(theirs, 1):.1f}× as many"
+        remark = (
+            f"{ours} of {len(claims)} refuted and shrunk; Hypothesis {theirs} in the same time: "
+            f"{ours / max(theirs, 1):.1f}× as many"
+        )
         yield Row(f"search on `{Path(name).name}.claims`", seconds, remark=remark)
     errata = [c for d in load() for c in d.claims if c.expect and c.expect.options[0][0] == "refuted"]
     times = [timed(lambda claim=claim: examine(replace(claim, examples=()), Options())) for claim in errata]

@@ -142,7 +142,10 @@ def test_a_long_recurrence_needs_no_deep_stack():
 
 LINEAR = "let y[0] = x\nlet y[t] = (A + P[t]*N)*y[t-1]/3 + S[t]*x\n"
 MOMENTUM = "let y[0] = x\nlet y[1] = x\nlet y[t] = y[t-1] - P[t]*A*y[t-1]/4 + (y[t-1] - y[t-2])/2\n"
-PAIR = "let y[0] = x\nlet z[0] = x\nlet g[t] = P[t]*y[t-1]\nlet y[t] = g[t] + z[t-1]\nlet z[t] = z[t-1] - g[t]/2\n"
+PAIR = (
+    "let y[0] = x\nlet z[0] = x\nlet g[t] = P[t]*y[t-1]\n"
+    "let y[t] = g[t] + z[t-1]\nlet z[t] = z[t-1] - g[t]/2\n"
+)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_moments_agrees_with_the_bundled_formulas(s, t):
     rows = range(1, s.n + 1)
     assert list(omegas(s.n, s.m)) == [let(name) for name in ("omega0", "omegal", "omega1", "omega2")]
     assert facts.ratios == [let(f"D[{i}]") for i in rows]
-    assert (facts.overlap, facts.peak(), facts.delta_sq) == (let("alpha1^2"), let("vstar2"), let("Delta^2"))
+    assert (facts.overlap, facts.peak(), facts.delta_sq) == (let("alpha1^2"), let("vstar_sq"), let("Delta^2"))
     assert eta.coefficients(facts.ratios, s.m) == [let(f"c[{i}]") for i in rows]
     assert eta.eta(facts.ratios, s.m, t)[t][1:] == [let(f"eta[{i}, t]") for i in rows[1:]]
     assert eta.lemma7(facts.ratios, s.m, t, printed=True)[t] == value(*stated("lemma-7"))
@@ -66,5 +66,5 @@ def test_moments_agrees_with_the_bundled_formulas(s, t):
     if facts.overlap:
         theorem, _ = stated("theorem-1")
         event = next(node for node in walk(theorem.ends.args[0]) if node.op == "<=")
-        assert bounds.tangent(facts) == let("tan0")
+        assert bounds.tangent(facts) == let("tansq0")
         assert bounds.theorem1(facts, mask, t, DELTA, CUT)[t] == value(theorem, event.args[1])

@@ -34,7 +34,7 @@ def search(claim, effort=1.0, seed=0):
 
 
 def breaks(source, step):
-    """Whether the search breaks the claim. It may do so only at its step, and must print a working example."""
+    """Whether the search breaks the claim: only at its step, and with an example that works."""
     (claim,) = load_text(source).claims
     records = search(claim).ledger.records
     *earlier, found = (record.refuted or record.undefined for record in records[:step])

@@ -89,7 +89,8 @@ def test_a_hypothesis_without_a_value_counts_even_if_the_chain_ignores_it():
 
 
 def test_an_example_is_tried_first_or_skipped_with_its_reason():
-    source = "given k : integer where k > 0\nclaim c\n  show floor(k/987654.5)*987654.5 != k - 1234\n  example k = "
+    source = "given k : integer where k > 0\nclaim c\n  show floor(k/987654.5)*987654.5 != k - 1234"
+    source += "\n  example k = "
     assert check(source + "1976543").verdict == "refuted"
     assert "skipped" in check(source + "0").finding.remarks[0]
     assert (
@@ -105,7 +106,8 @@ def test_an_example_that_is_out_of_reach_leaves_the_claim_unchecked():
 
 def test_an_example_may_have_irrational_eigenpairs():
     checked = check(
-        "given A : psd(2) with eigenpairs lam, v where A = [2, 1; 1, 1]\nclaim c\n  show lam[1] <= 2.618\n  example A = [2, 1; 1, 1]"
+        "given A : psd(2) with eigenpairs lam, v where A = [2, 1; 1, 1]\n"
+        "claim c\n  show lam[1] <= 2.618\n  example A = [2, 1; 1, 1]"
     )
     low, high = (float(Fraction(end)) for end in checked.finding.witness.instance["lam"][0])
     assert low == pytest.approx((3 + 5**0.5) / 2) == high
