@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import blas, eigh_tridiagonal
 
 from moments.arrays import EPSILON, Floats
 from moments.asymptotics import LIMIT_TOLERANCE, Rate, true_rate, variance_limit
@@ -125,11 +126,13 @@ class Curves:
             beta = math.sqrt(max(operator.inner(image, image), 0))
             readings.append(reading)
             if beta < 1e-14 or (k > expected // 3 and k % (1 + steps // 600) == 0):
-                ritz, vectors = np.linalg.eigh(np.diag(alphas) + np.diag(betas, -1))
+                # SciPy's routines, since NumPy's threads would spin through the next application.
+                ritz, vectors = eigh_tridiagonal(alphas, betas)
                 # The coordinates of H_t/ρᵗ in the Lanczos basis.
-                path = vectors @ (vectors[0, :, None] * (ritz / math.exp(log_rate))[:, None] ** t)
+                powers = (ritz / math.exp(log_rate))[:, None] ** t
+                path = blas.dgemm(1.0, vectors * vectors[0], powers)
                 scales = log_scale + log_rate * t
-                logs = _log(np.array(readings).T @ path) + scales
+                logs = _log(blas.dgemm(1.0, np.array(readings).T, path)) + scales
                 # What leaves the basis at one step decays no slower than ρ afterwards.
                 cut = _log(norms)[:, None] + _carried(_log(beta * np.abs(path[-1])) + scales, log_rate)
                 slips = _log(4 * EPSILON * np.linalg.norm(path, axis=0)) + scales
