@@ -1,5 +1,6 @@
 """Checks many claims in parallel, each after the claims that it cites."""
 
+from bisect import insort_left
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from graphlib import TopologicalSorter
@@ -28,6 +29,15 @@ class Cache(Protocol):
     def counterexamples(self, claim: Claim) -> Sequence[Example]: ...
 
 
+def _heights(graph: dict[Claim, Collection[Claim]]) -> dict[Claim, int]:
+    """The length of the longest line of claims that waits for each."""
+    heights = dict.fromkeys(graph, 0)
+    for claim in reversed([*TopologicalSorter(graph).static_order()]):
+        for cited in graph[claim]:
+            heights[cited] = max(heights[cited], heights[claim] + 1)
+    return heights
+
+
 def check_claims(
     claims: Sequence[Claim],
     options: Options | None = None,
@@ -44,8 +54,9 @@ def check_claims(
         if (claim := pending.pop()) not in graph:
             graph[claim] = claim.cited.values()
             pending += graph[claim]
-    order = TopologicalSorter(graph)
+    order, urgency = TopologicalSorter(graph), _heights(graph)
     order.prepare()
+    waiting: list[tuple[Claim, list[str]]] = []
     findings: dict[Claim, Finding] = {}
     running: dict[Future[Finding], tuple[Claim, list[str]]] = {}
     finished: SimpleQueue[Future[Finding]] = SimpleQueue()
@@ -64,9 +75,13 @@ def check_claims(
                 if cache and (known := cache.get(claim, options, proved)):
                     record(claim, known)
                 else:
-                    future = pool.submit(claim, proved, cache.counterexamples(claim) if cache else ())
-                    running[future] = claim, proved
-                    future.add_done_callback(finished.put)
+                    insort_left(waiting, (claim, proved), key=lambda task: urgency[task[0]])
+            # Few are handed over at a time, so that a long line of citations need not queue at every link.
+            while waiting and len(running) <= pool.count:
+                claim, proved = waiting.pop()
+                future = pool.submit(claim, proved, cache.counterexamples(claim) if cache else ())
+                running[future] = claim, proved
+                future.add_done_callback(finished.put)
             if not ready:
                 future = finished.get()
                 claim, proved = running.pop(future)
