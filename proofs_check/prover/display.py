@@ -81,10 +81,11 @@ class Printer:
             number, factors = factored(value)
             sides: tuple[list[str], list[str]] = ([], [])
             for factor, e in sorted(factors, key=lambda f: (len(spread(f[0]) or ()), self.polynomial(f[0]))):
-                if follows(self.ctx, at_least(-factor)):
+                is_sum = len(spread(factor) or ()) > 1
+                if is_sum and follows(self.ctx, at_least(-factor)):
                     number, factor = number * (-1) ** (e % 2), -factor
                 shown = self.polynomial(factor)
-                shown = f"({shown})" if len(spread(factor) or ()) > 1 else shown
+                shown = f"({shown})" if is_sum else shown
                 sides[e < 0].append(shown + f"^{abs(e)}" * (abs(e) > 1))
             top = times(str(number.p), "*".join(sides[0]))
             bottom = [str(number.q)] * (number.q > 1) + sides[1]

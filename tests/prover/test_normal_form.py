@@ -5,6 +5,7 @@ import random
 import pytest
 from flint import fmpq, fmpq_mat
 
+from moments.instances import identity, with_spectrum
 from proofs_check.derive import derive
 from proofs_check.kernel.failures import Budget
 from proofs_check.kernel.judge import Kernel
@@ -71,3 +72,44 @@ def check(law, seed, folder):
 @pytest.mark.parametrize("law", LAWS)
 def test_the_closed_form_is_the_sum_over_outcomes_and_is_proved(law, seed, tmp_path):
     check(law, seed, tmp_path)
+
+
+SCALARS = """
+given n, m, t : integer where n >= 3, 0 <= m <= n, t >= 0
+given a, b, c : real where a < 0, 0 < b < 1
+given A : pd(n) with eigenpairs lam, v
+given X : matrix(n, n)
+given x : vector(n)
+random P ~ subset(n, m)
+"""
+ATOMS = ["a", "b", "c", "m", "(a - 1)", "(b - 1)", "tr(P*X)", "(x'*P*x)", "tr(A)", "lam[2]", "lmin(X + X')"]
+ATOMS += [
+    "abs(c)",
+    "sqrt(b)",
+    "sqrt(-a)",
+    "exp(c)",
+    "a^t",
+    "(1 - b)^t",
+    "max(a, c)",
+    "norm(x)",
+    "x[2]",
+    "3/2",
+]
+JOINS = ["{}*{}", "{}*{}", "({} - {})", "({} + {})^2", "-{}*{}", "{}*{}/a^3", "({} + {}/(b - 1))"]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_printed_coefficients_keep_their_signs_and_brackets(seed, tmp_path):
+    rng = random.Random(seed)
+    scalar = rng.choice(ATOMS)
+    for _ in range(rng.randint(1, 3)):
+        scalar = f"({rng.choice(JOINS).format(scalar, rng.choice(ATOMS))})"
+    mean = f"E[{scalar}{rng.choice(['', '*P*X', '*x'])}]"
+    (tmp_path / "given.claims").write_text(SCALARS)
+    found = derive(mean, tmp_path / "given.claims")
+    (claim,) = load_text(f"{SCALARS}claim same\n  show {mean} = {found.text}").claims
+    instance = {"n": fmpq(9), "m": fmpq(8), "t": fmpq(3), "a": fmpq(-9, 4), "b": fmpq(4, 9), "c": fmpq(-5, 7)}
+    instance |= {"X": fmpq_mat(9, 9, [rng.randint(-9, 9) for _ in range(81)]), "v": identity(9)}
+    instance |= {"x": fmpq_mat(9, 1, range(1, 10)), "lam": fmpq_mat(9, 1, range(10, 1, -1))}
+    instance["A"] = with_spectrum(instance["v"], instance["lam"].entries())
+    assert Kernel(claim).judge(instance, [claim.ends], Budget(1e8)).readings[0].status == "holds", found.text
