@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from proofs_check.language.model import Claim, Hint, Step
 from proofs_check.language.printing import text
-from proofs_check.language.tree import MEANS, Expr, conjuncts, names
+from proofs_check.language.tree import MEANS, Expr, conjuncts, names, walk
 from proofs_check.prover.citations import cite, free_integers, instance, value_of
 from proofs_check.prover.context import Context, Session
 from proofs_check.prover.display import leftover
@@ -32,8 +32,7 @@ from proofs_check.results import Proof
 
 READING_WORK = 450_000  # For one step, whose normal form may have thousands of terms.
 SEARCH_WORK = 22_000  # For one attempt at it.
-HINT_BONUS = 4  # An author who gives hints expects a proof.
-INDUCTION_BONUS = 3
+BONUS = 4  # For an induction step, and for an author who gives hints and so expects a proof.
 TOO_LARGE = "the work limit was reached before the two sides were in normal form"
 
 
@@ -186,7 +185,7 @@ class Chain:
     ) -> Lines:
         ctx, step = read.ctx, self.steps[place]
         trivial = condition.op in ("=", ">=") and vanishes(condition.value)
-        cited, notes = ({}, {}) if trivial else self.citations(read, step)
+        cited, notes = ({}, {}) if trivial else self.citations(setting, read, step)
         known = known + [fact for found in cited.values() for fact in found]
         values = [
             *condition.values(),
@@ -208,15 +207,7 @@ class Chain:
         if any(node.op in MEANS for node in self.claim.nodes(step.relation)) and not setting.lazy:
             lines.append("Moments: each draw that is independent of the rest is averaged exactly.")
         size = sum(map(len, level.values())) if level.op == "=" else 0
-        effort = (
-            1
-            if facts < 2
-            else HINT_BONUS
-            if step.hints and not notes
-            else INDUCTION_BONUS
-            if setting.after
-            else 1
-        )
+        effort = BONUS if facts >= 2 and (setting.after or (step.hints and not notes)) else 1
         with allowance(ctx, SEARCH_WORK * effort // (2 if place == len(self.claim.steps) else 1) + 50 * size):
             found = argue(ctx, level, facts, min(2, len({fact.source for fact in known})))
             if not found and level != condition and level.op == "=":
@@ -227,7 +218,9 @@ class Chain:
                 return lines + found
         raise Stuck(leftover(read, step.relation) + "".join(f"; {note}" for note in notes.values()))
 
-    def citations(self, read: Reader, step: Step) -> tuple[dict[Hint, list[Fact]], dict[Hint, str]]:
+    def citations(
+        self, setting: Setting, read: Reader, step: Step
+    ) -> tuple[dict[Hint, list[Fact]], dict[Hint, str]]:
         """The facts from each cited claim, or why there are none. One may prove another's hypotheses."""
         found: dict[Hint, list[Fact]] = {}
         hints = [hint for hint in step.hints if hint.kind == "cite"]
@@ -237,6 +230,9 @@ class Chain:
         for hint in sorted(hints, key=self.demands):
             if hint not in notes:
                 inner = read.inside(read.ctx.assuming())
+                if setting.after and not hint.bindings and _looks_ahead(self.claim.cited[hint.name]):
+                    time = setting.after[0]
+                    inner = Reader(inner.ctx, read.scope.rebound({time: setting.scalar(time)}))
                 for fact in (fact for facts in found.values() for fact in facts):
                     inner.ctx.learn(fact)
                 notes[hint] = f"the work limit was reached in applying {hint.name}"
@@ -336,6 +332,12 @@ class Chain:
                     read.ctx, before.rebound(values), relations, source, general, [time, *written]
                 )
         return found
+
+
+def _looks_ahead(claim: Claim) -> bool:
+    """Whether it names a term such as x[t+1], and so serves an induction step at the time before."""
+    times = (index for node in walk(claim.ends) if node.op == "let" for index in node.args)
+    return any(time.op == "add" and {arg.op for arg in time.args} == {"given", "number"} for time in times)
 
 
 def _has_small_sizes(setting: Setting, ctx: Context, condition: Condition) -> bool:

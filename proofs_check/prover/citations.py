@@ -14,7 +14,7 @@ from flint import fmpq
 from proofs_check.language.model import Claim, Given, Hint
 from proofs_check.language.tree import MEANS, Expr, conjuncts, walk
 from proofs_check.prover.context import Context
-from proofs_check.prover.errors import Stuck
+from proofs_check.prover.errors import Exhausted, Stuck
 from proofs_check.prover.facts import Condition, Fact, at_least, equal
 from proofs_check.prover.functions import delta
 from proofs_check.prover.reading import Reader
@@ -241,6 +241,10 @@ def cite(read: Reader, relation: Expr, hint: Hint) -> list[Fact]:
                     found.setdefault(new.condition, new)
             except Stuck as fault:
                 faults.append(fault)
+            except Exhausted:
+                if not found:
+                    raise
+                return list(found.values())
     if not found:
         raise Stuck(f"to use {cited.id}, {faults[-1]}")
     return list(found.values())

@@ -50,10 +50,11 @@ def unify(
         options = dict.fromkeys([*(index.value for index in target.indices), *places(ctx, [target])])
         for values in islice(product(options, repeat=len(missing)), MAX_TRIALS):
             trial = known | dict(zip(missing, values, strict=True))
+            # Apart, since it may be out of range; and without the facts that would be matched again.
+            apart = ctx.assuming()
+            apart.facts = [fact for fact in ctx.facts if not fact.variables]
             try:
-                image = substitute_atom(
-                    ctx.assuming(), pattern, trial
-                )  # Apart, since it may be out of range.
+                image = substitute_atom(apart, pattern, trial)
             except Stuck:
                 continue
             if image.atoms == (target,) and len(image) == 1:
@@ -110,7 +111,10 @@ def instances_at(ctx: Context, fact: Fact, a: Atom) -> list[Condition]:
 
 def _instances(ctx: Context, fact: Fact, target: Atom) -> Iterator[Condition]:
     unknown = frozenset(fact.variables)
-    for pattern in dict.fromkeys(a for value in fact.condition.values() for a in value.atoms):
+    named = [a for value in fact.condition.values() for a in value.atoms]
+    # A fact about a norm or an absolute value is also one about its square.
+    named += [inner for a in named if a.head.square for arg in a.args for inner in arg.atoms]
+    for pattern in dict.fromkeys(named):
         if unknown <= pattern.free and pattern.head is not INDEX:
             for values in unify(ctx, pattern, target, unknown, {}):
                 try:

@@ -66,7 +66,7 @@ def test_bad_text_is_located():
 @pytest.mark.parametrize("name", ["kaczmarz", "coordinate-descent"])
 def test_the_examples_pass_and_their_wrong_twins_are_refuted(name):
     results = verify(EXAMPLES / f"{name}.claims", effort=0.05)
-    assert results and list(results.verdicts.values()).count("refuted") == 2
+    assert results and list(results.verdicts.values()) == ["proved"] * 4 + ["refuted"] * 2
 
 
 def test_pytest_collects_claims(tmp_path):

@@ -67,4 +67,4 @@ def test_moments_agrees_with_the_bundled_formulas(s, t):
         theorem, _ = stated("theorem-1")
         event = next(node for node in walk(theorem.ends.args[0]) if node.op == "<=")
         assert bounds.tangent(facts) == let("tansq0")
-        assert bounds.theorem1(facts, mask, t, DELTA, CUT)[t] == value(theorem, event.args[1])
+        assert bounds.theorem1(facts, mask, t, DELTA, CUT)[t] == value(theorem, event.args[1].args[0])

@@ -59,6 +59,23 @@ def test_a_citation_is_used_only_if_it_is_proved_and_is_then_recorded():
     assert "eta-range is cited, but is not proved" in prove(claim)[0].obstacle
 
 
+@pytest.mark.parametrize(("factor", "proved"), [("q", True), ("q/2", False)])
+def test_an_induction_cites_a_bound_on_the_next_step_at_the_time_before(last_proofs, factor, proved):
+    source = f"""
+given n, m, t : integer where 0 <= m <= n, n >= 1, t >= 0
+given x : vector(n)
+random P[s] ~ subset(n, m)
+let q = 1 - m/n
+let z[0] = x
+let z[s] = (I - P[s])*z[s-1]
+claim step
+  show E[norm(z[t+1])^2] <= q*E[norm(z[t])^2]
+claim all
+  show E[norm(z[t])^2] <= ({factor})^t*norm(x)^2   by step
+"""
+    assert last_proofs(source)[0].proved == proved
+
+
 def test_a_proof_names_its_rules(cases):
     lines = "\n".join(prove(cases("inequalities")["ineq-13"])[0].lines)
     assert all(rule in lines for rule in ("Induction on t", "induction hypothesis", "Spectral theorem"))
