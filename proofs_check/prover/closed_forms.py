@@ -9,10 +9,11 @@ from dataclasses import replace
 from proofs_check.language.model import Claim
 from proofs_check.language.printing import text
 from proofs_check.language.tree import Expr
-from proofs_check.prover.chains import READING_WORK, Setting, new_session
+from proofs_check.prover.chains import READING_WORK, SEARCH_WORK, Setting, new_session
 from proofs_check.prover.display import Printer
 from proofs_check.prover.errors import Exhausted, Stuck
 from proofs_check.prover.facts import at_least
+from proofs_check.prover.inequalities import allowance
 from proofs_check.prover.polynomials import vanishes
 from proofs_check.prover.reading import Reader
 from proofs_check.prover.rewriting import table
@@ -61,15 +62,18 @@ def closed_form(claim: Claim, node: Expr) -> tuple[str, list[str]]:
 
 
 def _closed_form(setting: Setting, node: Expr) -> tuple[str, list[str]]:
-    read = setting.reader()
-    read.table(node)
-    wanted = sorted(setting.session.small_sizes.items(), key=lambda pair: pair[0].key)
-    if wanted:
+    read, sizes, wanted = setting.reader(), setting.session.small_sizes, None
+    # A glance mostly shows how large the sizes must be, which saves reading a long mean twice.
+    with allowance(read.ctx, SEARCH_WORK), suppress(Stuck):
+        read.table(node)
+    while wanted != (found := sorted(sizes.items(), key=lambda pair: pair[0].key)):
+        wanted = found
         read = replace(setting, conditions=tuple(at_least(n, k) for n, k in wanted if not n.free)).reader()
+        read.table(node)
     read.ctx.floors = floors([read.table(node).value])
     if MEAN in aligned(read.ctx, read.table(node).value).heads:
         raise Stuck("a mean is left that is not a polynomial in finitely many draws")
-    conditions = [f"{_printer(read).polynomial(n)} >= {k}" for n, k in wanted if not n.free]
+    conditions = [f"{_printer(read).polynomial(n)} >= {k}" for n, k in found if not n.free]
     return _written(read, node, _terms(read, node, [])), conditions
 
 
