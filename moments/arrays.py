@@ -1,10 +1,13 @@
 """Arrays of floats as a caller gives them: real, finite, square, and symmetric up to rounding."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from moments.errors import InvalidParameter
 from moments.parameters import fits
@@ -12,6 +15,13 @@ from moments.parameters import fits
 Floats = NDArray[np.float64]
 
 EPSILON = 2.0**-52
+
+
+@contextmanager
+def factorising(n: int) -> Iterator[None]:
+    """One thread for a small factorisation. More gain little, and on a busy machine lose fortyfold."""
+    with threadpool_limits(1 if n <= 1500 else None):
+        yield
 
 
 def noise(n: int) -> float:

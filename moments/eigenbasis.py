@@ -16,7 +16,17 @@ import numpy as np
 from flint import arb, fmpq
 from scipy.linalg import blas
 
-from moments.arrays import EPSILON, Floats, direction, near_one, noise, real_array, side, symmetrised
+from moments.arrays import (
+    EPSILON,
+    Floats,
+    direction,
+    factorising,
+    near_one,
+    noise,
+    real_array,
+    side,
+    symmetrised,
+)
 from moments.errors import InvalidParameter
 from moments.masks import Mask
 from moments.numbers import square
@@ -41,7 +51,8 @@ class Eigenbasis:
             raise InvalidParameter("the matrix is all zeros, so it has no direction to find")
         self.noise, self.start = noise(n), direction("the start", start, n)
         self.matrix, self.exponent = near_one(symmetrised(A)[0])
-        values, V = np.linalg.eigh(self.matrix)
+        with factorising(n):
+            values, V = np.linalg.eigh(self.matrix)
         self.top = values[0] if -values[0] > values[-1] * (1 + 8 * self.noise) else values[-1]
         ratios = values / self.top
         ratios[ratios > 1 - 8 * self.noise] = 1

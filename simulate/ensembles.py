@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from moments.arrays import Floats, real_array
+from moments.arrays import Floats, factorising, real_array
 from moments.errors import InvalidParameter
 from moments.parameters import choice, fits, real, whole
 from simulate.streams import stream
@@ -106,7 +106,8 @@ def ensemble(
         shape = "the given spectrum"
     name = "Haar" if eigenvectors == "haar" else eigenvectors
     description = f"n = {n}, {shape}, {name} eigenvectors, seed {seed}"
-    return Ensemble(values, basis(n, stream(seed, "matrix")), description)
+    with factorising(n):
+        return Ensemble(values, basis(n, stream(seed, "matrix")), description)
 
 
 def random_start(n: int, seed: int = 0, trial: int = 0) -> Floats:

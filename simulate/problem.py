@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from moments.arrays import Floats, direction, real_array, symmetrised
+from moments.arrays import Floats, direction, factorising, real_array, symmetrised
 from moments.errors import InvalidParameter
 from moments.parameters import real
 from simulate.ensembles import Ensemble
@@ -96,7 +96,8 @@ def problem(matrix: Matrix | Ensemble | Problem, *, rounding: float = 0.0) -> Pr
         matrix, notes = _symmetric(square(matrix), rounding)
         n, dense = matrix.shape[0], isinstance(matrix, np.ndarray)
         if n <= (_WHOLE_SPECTRUM_UP_TO if dense else 100):
-            values, vectors = np.linalg.eigh(matrix if dense else matrix @ np.eye(n))
+            with factorising(n):
+                values, vectors = np.linalg.eigh(matrix if dense else matrix @ np.eye(n))
             values, v1 = values[::-1], vectors[:, -1]
         else:
             values, v1 = _extremes(matrix)
