@@ -86,6 +86,9 @@ class Results(Verification):
             return self.claims[which]
         return {result.id: result for result in reversed(self.claims)}[which]
 
+    def __contains__(self, which: object) -> bool:
+        return any(which in (result, result.id) for result in self.claims)
+
     def __iter__(self) -> Iterator[ClaimResult]:
         return iter(self.claims)
 

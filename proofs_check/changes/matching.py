@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from operator import attrgetter
 from pathlib import Path
 
 from proofs_check.changes.meaning import Meaning
+from proofs_check.language.printing import text
 
 Pair = tuple[Meaning | None, Meaning | None]
 
@@ -51,7 +52,7 @@ def matched(old: Sequence[Meaning], new: Sequence[Meaning]) -> list[Pair]:
 
 
 def _by_content(old: list[Meaning], new: list[Meaning]) -> dict[Meaning, Meaning]:
-    """Displays with the same chain, wherever they moved; then the edited ones, in order between those."""
+    """Displays with the same chain, wherever they moved; then the edited ones between those."""
     partners: dict[Meaning, Meaning] = {}
     for feature in map(attrgetter, ("key", "chain")):
         waiting: dict[Hashable, list[Meaning]] = {}
@@ -66,5 +67,18 @@ def _by_content(old: list[Meaning], new: list[Meaning]) -> dict[Meaning, Meaning
     aligned = SequenceMatcher(None, old, [partners.get(meaning, meaning) for meaning in new], autojunk=False)
     for _, i, i_end, j, j_end in aligned.get_opcodes():
         edited = [meaning for meaning in new[j:j_end] if meaning not in partners]
-        partners |= zip(edited, (meaning for meaning in old[i:i_end] if meaning not in taken), strict=False)
+        partners |= _most_alike([meaning for meaning in old[i:i_end] if meaning not in taken], edited)
     return partners
+
+
+def _most_alike(old: list[Meaning], new: list[Meaning]) -> dict[Meaning, Meaning]:
+    """In order if they are as many. If not, each display of the fewer takes the one most like it."""
+    if len(old) == len(new):
+        return dict(zip(new, old, strict=True))
+    fewer, more = sorted((old, new), key=len)
+    left, pairs = {meaning: text(meaning.claim.ends) for meaning in more}, {}
+    for meaning in fewer:
+        best = get_close_matches(text(meaning.claim.ends), list(left.values()), n=1, cutoff=0)[0]
+        pairs[meaning] = next(other for other, shown in left.items() if shown == best)
+        del left[pairs[meaning]]
+    return pairs if fewer is new else {after: before for before, after in pairs.items()}

@@ -101,3 +101,15 @@ def test_titles_stay_text_in_markdown_and_html():
     assert not {"b", "a", "em"} & set(re.findall(r"<(\w+)", html))
     assert html.count("<td>") == 5 and "example x = 1" in html and "\x1b" not in html
     assert "<b>x" not in result._repr_html_() and "<math" in result._repr_html_()
+
+
+def test_an_inserted_display_does_not_hide_a_broken_one_without_a_label():
+    def manuscript(*displays):
+        return f"%: {HEAD}" + "".join(f"%: check\n$${display}$$\n" for display in displays)
+
+    found = diff(manuscript(r"x \le 1"), manuscript(r"x \ge 0", r"x \le 1/2"), latex=True, **LOW)
+    assert [(change.change, change.latest.verdict) for change in found.claims] == [
+        ("added", "proved"),
+        ("changed", "refuted"),
+    ]
+    assert not found.passed
