@@ -7,10 +7,13 @@ from functools import partial
 from proofs_check.errors import BadInput
 from proofs_check.language.expressions import node
 from proofs_check.language.model import Assume, Given
+from proofs_check.language.printing import text
 from proofs_check.language.tree import Expr, conjuncts
 from proofs_check.latex.atoms import Atom, Atoms, descend, marks_of, outside, spell, split, unsettled
 from proofs_check.latex.clauses import Clause
-from proofs_check.latex.cursor import integer
+from proofs_check.latex.conditions import between
+from proofs_check.latex.cursor import integer, joined
+from proofs_check.latex.folds import size_run_over
 from proofs_check.latex.formulas import Reader
 from proofs_check.latex.names import Names, own_stem, stems
 from proofs_check.latex.vocabulary import COMPARISONS, EQUALITIES, MEMBERSHIPS
@@ -64,7 +67,8 @@ def statements_of(clauses: list[Clause], known: Names, defining: bool) -> list[S
                 cause = "this may be a further condition or another statement; put `\\text{and}` before a"
                 raise BadInput(f"{cause} condition, or start a new row", clause.atoms[0].position)
         elif not side and found and beside and clause.role == "plain" and bare:
-            side = defining or not _is_bare_condition(found[-1].main, known, defining)
+            ranged = bool({"\\dots", "\\in"} & set(marks_of(clause.atoms)))
+            side = defining or ranged or not _is_bare_condition(found[-1].main, known, defining)
             if side and "=" in marks_of(clause.atoms) and "\\dots" not in marks_of(clause.atoms):
                 cause = "this may be a condition or another statement; put `\\text{where}` or `\\text{and}`"
                 raise BadInput(f"{cause} before it", clause.atoms[0].position)
@@ -115,11 +119,29 @@ def hypotheses(r: Reader, side: Clause, main: Atoms) -> Iterator[Given | Assume]
     if not side.related:
         if not subjects:
             raise unsettled("is not a condition", atoms, "")
-        for subject in subjects:  # "For all x" adds nothing to a `given`.
-            r.whole([subject])
+        yield from _every(r, subjects, main)
         return
     condition = r.settled(partial(r.within, atoms, r.condition), lambda tree: r.checked(tree) is not None)
+    givens = (r.names.given(r.whole([subject]).name) for subject in subjects)
+    unannounced = side.role == "plain" and not space and any(g and g.type == "real" for g in givens)
+    if unannounced and not all(r.names.assumes(r.checked(part)) for part in conjuncts([condition])):
+        cause = f"`{spell(atoms)[:60]}` may be a condition or another statement; for a condition add"
+        raise BadInput(f"{cause} `%: assume {text(condition)}`, or else put `\\text{{and}}` before it", at)
     yield from (Assume(part, position=at) for part in conjuncts([condition]))
+
+
+def _every(r: Reader, subjects: list[Atom], main: Atoms) -> Iterator[Given | Assume]:
+    """A new letter in "for all i" runs along the vectors that it indexes. A `given` needs nothing."""
+    new = {own_stem(s): s for s in subjects if r.attempt(partial(r.whole, [s])) is None}
+    with r.nested(None, new):
+        sizes = [size_run_over(r, joined("and", chain(r, main)), name) for name in new]
+    for (name, subject), size in zip(new.items(), sizes, strict=True):
+        at = subject.position
+        if size is None:
+            raise unsettled("has no range", [subject], advice="declare it with `%: given`")
+        yield Given(name, "integer", position=at)
+        inside = between(integer(1, at), node("name", at, name=name), size)
+        yield from (Assume(part, position=at) for part in inside.args)
 
 
 def _bracketed(script: Atom) -> bool:

@@ -88,6 +88,7 @@ class _Cutter:
         self.opener: Atom | None = None  # The words that set `role`.
         self.labels: list[str] = []
         self.bracketed = False  # Whether this row ends in a bracket that was set apart.
+        self.broken = False  # Whether a line has ended since the last piece of a formula.
         self.first_in_row: Clause | None = None
 
     def run(self) -> list[Clause]:
@@ -115,6 +116,7 @@ class _Cutter:
 
     def _layout(self, atom: Atom) -> None:
         mark = atom.mark
+        self.broken |= mark in ("row", "break")
         if mark == "&":
             self.columns += 1
             mark = "&" if self.columns % 2 else "gap"
@@ -244,6 +246,8 @@ class _Cutter:
         if self.current is None or "row" in self.cuts:
             return first is None or captions
         apart = captions or bool(self.cuts & {"gap", "stop"})
+        if self.current.role == "if" and not self.current.related and not self.cuts & {"gap", "stop"}:
+            return False  # As in "for n even", where the word is the condition.
         return (first is None and (apart or not text.args)) or (
             apart and bool(first and first.mark in COMPARISONS)
         )
@@ -264,6 +268,9 @@ class _Cutter:
         return unsettled(cause, [text], "", "to pass over it, start it with `by`")
 
     def _content(self, atom: Atom) -> None:
+        broken, self.broken = self.broken, False
+        if broken and self._hanging and self.current and self.current.atoms[-1] == atom:
+            return  # A sign at the end of a row, repeated at the start of the next.
         if self.depth <= 0:
             self.current = self._owner(atom)
             self.current.related |= atom.mark in COMPARISONS or atom.mark in MEMBERSHIPS
@@ -308,7 +315,8 @@ class _Cutter:
         aligned = "&" in marks[:-1] and marks[marks.index("&") + 1] in COMPARISONS
         if atom.mark == "-" and ("stop" in cuts or (aligned and "&" not in self.cuts)):
             return False
-        if atom.mark == "-" and cuts & {"row", "break"}:
+        numbered = current.labels and any(later.kind == "label" for later in ahead)
+        if atom.mark == "-" and cuts & {"row", "break"} and not numbered:
             return True
         cause = "this may continue the formula before it, or start another"
         raise BadInput(f"{cause}; put `\\cdot` or a comma between them, or close the gap", atom.position)

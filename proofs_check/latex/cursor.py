@@ -11,9 +11,9 @@ from typing import TypeVar
 from proofs_check.errors import BadInput, Position
 from proofs_check.language.expressions import node
 from proofs_check.language.tree import Expr, fresh, walk
-from proofs_check.latex.atoms import Atom, Atoms, spell, unsettled
+from proofs_check.latex.atoms import Atom, Atoms, has_relation, spell, unsettled
 from proofs_check.latex.names import Names, axes
-from proofs_check.latex.notation import Notations
+from proofs_check.latex.notation import Match, Notations, filled
 from proofs_check.latex.vocabulary import BRACKETS
 
 MAX_NESTING = 60
@@ -135,6 +135,18 @@ class Cursor(ABC):
 
     def whole(self, atoms: Sequence[Atom]) -> Expr:
         return self.within(atoms, self.value)
+
+    def meaning(self, match: Match) -> Expr:
+        """What a `notation` stands for, with its arguments read."""
+        trees = {
+            f"_{name}" if name.isdigit() else name: self.within(
+                run, self.condition if has_relation(run) else self.value
+            )
+            for name, run in match.bindings.items()
+        }
+        result = filled(match.rule.meaning, trees)
+        self.spend(result.size)
+        return result
 
     def attempt(self, read: Callable[[], T]) -> T | None:
         """None, with nothing consumed, if it cannot be read so."""

@@ -12,7 +12,7 @@ from proofs_check.latex.fences import branches
 from proofs_check.latex.formulas import Reader
 from proofs_check.latex.names import Names, own_stem, stems
 from proofs_check.latex.symbols import scripts_of
-from proofs_check.latex.vocabulary import COMPARISONS, EQUALITIES
+from proofs_check.latex.vocabulary import COMPARISONS, COUNTERS, EQUALITIES
 
 
 @dataclass
@@ -27,6 +27,7 @@ class Definition:
     upper: list[Atoms] = field(default_factory=list)
     suffix: str = ""  # What its superscript adds to the name.
     parameters: tuple[str, ...] = ()
+    counters: tuple[str, ...] = ()  # The subscripts of f_i(x), which become its first parameters.
     raised: bool = False  # Whether the index is a bare superscript.
     name: str = ""
     slots: tuple[Slot, ...] = ()
@@ -77,6 +78,10 @@ def definition(r: Reader, atoms: Atoms) -> Definition:
         if not all(argument[0].kind == "letter" for argument in arguments):
             raise _no_name(left)
         found.parameters = tuple(own_stem(argument[0]) for argument in arguments)
+        lower = [_slot(part) or Slot("") for part in found.lower]
+        scripted = {a.text for s in descend(body) if s.mark == "_" for a in descend(s.args[0])}
+        if lower and all(not s.offset and s.name in scripted and s.name in COUNTERS for s in lower):
+            found.counters, found.lower = tuple(slot.name for slot in lower), []
     return found
 
 
@@ -176,6 +181,8 @@ def _name(found: Definition, known: Names, families: dict[str, int], defined: se
             raise _no_name(found.left)
         slots.append(slot)
     found.name, found.slots = _joined(found.stem, *labels, found.suffix), tuple(slots)
+    if found.counters:  # f and f_i are two functions.
+        found.name = known.aliases.setdefault((found.name, "_"), f"{found.name}_sub")
     style = "^" if found.upper else "_" if slots else ""
     taken = known.entry(found.name, {})
     if not found.noted and taken and bool(taken.arity) != bool(slots) and not taken.is_function:
@@ -186,6 +193,8 @@ def _name(found: Definition, known: Names, families: dict[str, int], defined: se
         found.name = known.aliases.setdefault((found.name, style), other)
     if slots:
         known.upcoming.setdefault(found.name, len(slots))
+    if found.parameters:
+        known.indexed[found.name] = len(found.counters)
     if found.raised:
         known.raised.add(found.name)
 
@@ -214,10 +223,11 @@ def statements(found: Definition) -> Iterator[Case | Function]:
     """Each must be declared before the next is read."""
     r, at = found.reader, found.left[0].position
     for slots, atoms in _by_case(found):
-        r.local = dict.fromkeys(found.parameters, False) | {slot.name: True for slot in slots if slot.name}
+        indices = (*found.counters, *(slot.name for slot in slots if slot.name))
+        r.local = dict.fromkeys(found.parameters, False) | dict.fromkeys(indices, True)
         body = r.settled(partial(r.whole, atoms), partial(_fits, found))
         if found.parameters:
-            yield Function(found.name, found.parameters, body, position=at)
+            yield Function(found.name, (*found.counters, *found.parameters), body, position=at)
         else:
             yield Case(found.name, slots, body, position=at)
 

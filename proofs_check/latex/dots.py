@@ -68,15 +68,19 @@ def folded(r: Cursor, op: str, terms: list[Expr]) -> list[Expr]:
                 raise doubt
         if steps[0] < 0:
             first, last = last, first
-            if op == "prod":  # The factors keep their order, and `prod` runs upwards.
-                total = (
-                    shifted(last, int(first.value)) if first.op == "number" else node("add", at, last, first)
-                )
-                template = filled(template, {hole.name: node("sub", at, total, hole)})
+            if op == "prod":
+                template = backwards(template, hole.name, first, last)
         terms = [*terms[:start], node(op, at, template, first, last, name=hole.name), *terms[stop:]]
     if terms[0].op == DOTS:
         raise BadInput(f"these dots follow no term; write it with `\\{op}`", terms[0].position)
     return terms
+
+
+def backwards(factor: Expr, name: str, first: Expr, last: Expr) -> Expr:
+    """The factor of a product written from `last` down to `first`, for a `prod` that runs upwards."""
+    at = factor.position
+    total = shifted(last, int(first.value)) if first.op == "number" else node("add", at, last, first)
+    return filled(factor, {name: node("sub", at, total, node("name", at, name=name))})
 
 
 def _directions(first: Expr, last: Expr) -> list[int]:

@@ -15,7 +15,10 @@ from proofs_check.latex.stream import Stream
 if TYPE_CHECKING:
     from proofs_check.latex.printed import Printer
 
-_WEAKER = re.compile(r"d|D|L|p|P|law|dist\w*|\.|\\cdot|\\sim")  # Over `=`, these make another relation.
+# Over a relation, these make another one.
+_WEAKER = re.compile(
+    r"d|D|L|p|P|law|dist\w*|\.|\\cdot|\\sim|.*(\\to|\\rightarrow|\\infty|w\.? ?h\.? ?p|approx|asymp).*"
+)
 
 
 def dressing(p: Printer, token: Token) -> bool:

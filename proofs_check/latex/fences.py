@@ -98,7 +98,7 @@ def _norm(r: Cursor, x: Expr, start: int) -> Expr:
     if axes == 2:
         general = (r.atoms[start], Atom("parameter", "1", at), *r.atoms[r.place - 1 - bool(kind) : r.place])
         piece = general if r.atoms[start].mark == "\\|" else r.since(start)
-        meaning = f"opnorm({'#1' if piece is general else text(x)})"
+        meaning = "..." if kind else f"opnorm({'#1' if piece is general else text(x)})"
         raise unsettled("does not say which matrix norm it is", piece, meaning, "write `_2` or `_F` after it")
     if not kind or label in ("2", "ell2"):
         return call("norm", at, x)

@@ -8,6 +8,7 @@ from proofs_check.language.tree import Expr, walk
 from proofs_check.latex.atoms import Atoms, descend, has_relation, marks_of, outside, split, unsettled
 from proofs_check.latex.conditions import integer_range
 from proofs_check.latex.cursor import Cursor, integer, joined, shifted
+from proofs_check.latex.dots import backwards
 from proofs_check.latex.names import own_stem, stems, unchecked
 from proofs_check.latex.symbols import mentions
 from proofs_check.latex.vocabulary import COUNTERS
@@ -34,7 +35,9 @@ def fold(r: Cursor, op: str, start: int) -> Expr:
         raise unsettled("has no last term, and only finite ones are checked", written, advice="end it at n")
     limits = _limits(r, lower, written, start)
     with r.nested(None, limits.names):
-        body = r.term()
+        body, beyond = r.term(), list[Expr]()
+        while _ends_before(r, op, body, limits.names):
+            body, beyond = body.args[0], [body, *beyond]
         if op in ("max", "min"):
             _refuse_wide_reach(r, limits.names, start)
         if upper:
@@ -50,7 +53,7 @@ def fold(r: Cursor, op: str, start: int) -> Expr:
                 advice = f"if it is over integers, write `{name} = a, \\dots, b`"
                 raise unsettled("may be over real numbers", r.since(start), advice=advice)
             if name not in limits.first or name not in limits.last:
-                size = _size_run_over(r, body, name)
+                size = size_run_over(r, body, name)
                 if size is None:
                     advice = "write both limits, as in `1 \\le i \\le n`"
                     raise unsettled(f"does not say how far `{name}` runs", r.since(start), advice=advice)
@@ -58,9 +61,33 @@ def fold(r: Cursor, op: str, start: int) -> Expr:
                 limits.last.setdefault(name, size)
     conditions = [joined("and", limits.conditions)] if limits.conditions else []
     for name in reversed(limits.names):
-        body = node(op, at, body, limits.first[name], limits.last[name], *conditions, name=name)
+        first, last = limits.first[name], limits.last[name]
+        if upper and _descends(first, last):
+            if conditions:
+                raise unsettled("counts down under a condition", written, advice="write it counting up")
+            body, first, last = backwards(body, name, last, first) if op == "prod" else body, last, first
+        body = node(op, at, body, first, last, *conditions, name=name)
         conditions = []
+    for outer in beyond:
+        body = node(outer.op, outer.position, body, outer.args[1])
     return body
+
+
+def _descends(first: Expr, last: Expr) -> bool:
+    """Whether the limits are such as t and 1, or t - 1 and 0, which count up to nothing."""
+    if last.op != "number" or first.op == "number":
+        return last.op == "number" and first.value > last.value
+    negative = any(p.op == "neg" or (p.op == "sub" and p.args[1].op != "number") for p in walk(first))
+    return last.value <= 1 and not negative
+
+
+def _ends_before(r: Cursor, op: str, body: Expr, names: list[str]) -> bool:
+    """Whether the last factor is another maximum, or the vector that a product of matrices acts on."""
+    if body.op not in ("mul", "div") or any(mentions(body.args[1], name) for name in names):
+        return False
+    if op == "prod":
+        return r.axes(body) == 1 == r.axes(body.args[1])
+    return op != "sum" and body.args[1].op in ("max", "min")
 
 
 def _outer(r: Cursor, atoms: Atoms, names: list[str]) -> Expr:
@@ -207,7 +234,7 @@ def _is_whole(r: Cursor, tree: Expr) -> bool:
     return tree.name in ("floor", "ceil", "binomial") or (tree.op == "number" and tree.value.denominator == 1)
 
 
-def _size_run_over(r: Cursor, body: Expr, name: str) -> Expr | None:
+def size_run_over(r: Cursor, body: Expr, name: str) -> Expr | None:
     """The length of the vectors or the matrices' sides that the index runs along, if they agree on one."""
     checked, sizes = r.checked(body), set()
     for part in walk(checked) if checked else ():

@@ -4,7 +4,7 @@ from proofs_check.errors import BadInput
 from proofs_check.language.expressions import node, read_number
 from proofs_check.language.tree import ONE, Expr
 from proofs_check.latex import conditions, fences, words
-from proofs_check.latex.atoms import Atom, spell, unsettled
+from proofs_check.latex.atoms import Atom, has_relation, unsettled
 from proofs_check.latex.clauses import phrase
 from proofs_check.latex.cursor import Cursor, call, integer
 from proofs_check.latex.dots import DOTS, folded
@@ -179,8 +179,8 @@ class Reader(Cursor):
             return fences.cases(self, atom)
         if mark == "\\dots":
             return node(DOTS, at)
-        if mark in _INEXACT or (mark == "\\overset" and spell(atom.args[1]) == "="):
-            raise unsettled("is not an exact relation", [atom], "<=", "write the exact one")
+        if mark in _INEXACT or (mark == "\\overset" and has_relation(atom.args[1])):
+            raise unsettled("is not an exact relation", [atom], advice="write the exact one")
         if mark in _LOGIC:
             raise BadInput(f"`{mark}` joins two statements; check one, and `%: assume` the other", at)
         raise unsettled(

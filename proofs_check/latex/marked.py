@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from proofs_check.errors import BadInput, Position
 from proofs_check.latex import vocabulary as v
-from proofs_check.latex.atoms import Atom, Atoms
+from proofs_check.latex.atoms import Atom, Atoms, has_relation
 from proofs_check.latex.notation import Notations, split_notation
 from proofs_check.latex.printed import atoms_of
 from proofs_check.latex.scanner import Display, Scanner
@@ -65,7 +65,7 @@ class Collector:
         self._running: Marked | None = None  # What the next display may continue.
         self._claim: Marked | None = None  # The `check` that indented lines belong to.
         self._last: Directive | None = None
-        self._last_display: Display | None = None
+        self._earlier: list[Display] = []
         self._margin = (0, 0)
 
     def collect(self) -> list[Directive | Marked]:
@@ -74,7 +74,8 @@ class Collector:
                 for token in item.directives:
                     self._line(token, in_display=True)
                 self._display(item)
-                self._last, self._last_display = None, item
+                self._last = None
+                self._earlier.append(item)
             else:
                 self._line(item, in_display=False)
         self._refuse_waiting()
@@ -158,9 +159,8 @@ class Collector:
         if marked and keyword in ("check", "define"):
             marked.displays, marked.atoms, marked.notations = [display], self._atoms(display), self._notations
             lead = self._lead(display) if (first := next(_content(marked.atoms), None)) and first.mark else ""
-            if lead in v.COMPARISONS and keyword == "check" and self._last_display:
-                earlier = self._running
-                marked.before = earlier.atoms if earlier else self._atoms(self._last_display)
+            if lead in v.COMPARISONS and keyword == "check" and self._earlier:
+                marked.before = self._running.atoms if self._running else self._formula_before()
             elif lead not in ("", "-"):
                 cause = (
                     f"this display starts with an operator, so it continues the one before; move `{keyword}`"
@@ -182,6 +182,19 @@ class Collector:
         else:
             self.unmarked += 1
             self._running = None
+
+    def _formula_before(self) -> Atoms:
+        """The last display, with the earlier ones over which its last term is spread."""
+        atoms: Atoms = ()
+        for display in reversed(self._earlier):
+            own = self._atoms(display)
+            ends = (next(_content(atoms), None), next(_content(own[::-1]), None))
+            if atoms and not any(end and end.mark in v.OPERATORS for end in ends):
+                break
+            atoms = (*own, Atom("layout", "row", display.opening.position), *atoms)
+            if has_relation(own):
+                break
+        return atoms
 
     def _continues(self, running: Marked, display: Display) -> bool:
         last = next(_content(running.atoms[::-1]), None)

@@ -3,6 +3,7 @@
 from functools import partial
 from itertools import pairwise
 
+from proofs_check.errors import BadInput
 from proofs_check.language.expressions import node
 from proofs_check.language.model import Draw, Let
 from proofs_check.language.printing import text
@@ -10,6 +11,7 @@ from proofs_check.language.tree import Expr, scalar, substitute, walk
 from proofs_check.latex.atoms import Atom, Atoms, closing, has_relation, split, unsettled
 from proofs_check.latex.cursor import Cursor, shifted
 from proofs_check.latex.names import stems
+from proofs_check.latex.vocabulary import BRACKETS
 
 OPENERS = ("[", "(", "\\{")
 
@@ -29,11 +31,12 @@ def mean(r: Cursor, op: str, start: int) -> Expr:
     power = r.script("^")
     opening = r.accept(*OPENERS)
     known: list[Expr] = []
+    begin = r.place
     if opening is None:
-        if op != "E" or power:
-            raise unsettled("needs brackets round what it applies to", r.since(start))
         with r.nested(None):
-            parts = [r.term()]
+            parts = [r.term()] if op in ("E", "Var") and not power else []
+        if not parts or (op == "Var" and parts[0].op not in ("name", "index")):
+            raise unsettled("needs brackets round what it applies to", r.atoms[start:begin])
     else:
         with r.nested("mean"):
             parts = [r.condition() if op == "Pr" else r.value()]
@@ -43,6 +46,13 @@ def mean(r: Cursor, op: str, start: int) -> Expr:
             if r.accept("\\mid", "|"):
                 known = _known(r)
         r.close(opening)
+    operand = r.atoms[begin : r.place - bool(opening)]
+    if over and not known and not power and (noted := _noted(r, operator, operand)):
+        if opening and opening.mark == "(" and (r.at("^") or r.starts_factor()):
+            raise unsettled("may end at its bracket or not", r.since(start), advice="use square brackets")
+        return noted
+    if op == "E" and opening and parts[0].op == "sub" and _power_follows(r):
+        raise _power_doubt(r, start)
     if over:
         known += _held_fixed(r, over, parts[0], operator, op, bool(known))
     if op == "Cov":
@@ -55,19 +65,34 @@ def mean(r: Cursor, op: str, start: int) -> Expr:
     if op == "E" and opening and opening.mark == "(" and not known and parts[0].op not in ("name", "index"):
         # The brackets may be the operand's own, as in E (X - m)^2.
         r.doubtful_means[id(result)] = result, r.since(start)
-        if (following := r.peek()) and following.mark == "^" and not _commutes(following):
-            cause = "may be a power of the mean, or the mean of a power"
-            raise unsettled(cause, (*r.since(start), following), advice="use square brackets for the mean")
-        if following and following.mark == "^":
+        if _power_follows(r):
+            raise _power_doubt(r, start)
+        if r.at("^"):
             result = node("transpose", at, result)
             r.take()
             r.doubtful_means[id(result)] = result, r.since(start)
     return node("pow", at, result, r.whole(power)) if power else result
 
 
-def _commutes(script: Atom) -> bool:
-    power = script.args[0]
-    return len(power) == 1 and (power[0].mark == "\\top" or (power[0].text, power[0].font) == ("T", "rm"))
+def _noted(r: Cursor, operator: Atoms, operand: Atoms) -> Expr | None:
+    """A `notation` for E_k[#1] also holds with other brackets, or none."""
+    for opener in OPENERS:
+        left, right = (Atom("mark", mark, operator[0].position) for mark in (opener, BRACKETS[opener]))
+        atoms = (*operator, left, *operand, right)
+        if (match := r.notations.match(atoms, 0, r.spend)) and match.end == len(atoms):
+            return r.meaning(match)
+    return None
+
+
+def _power_follows(r: Cursor) -> bool:
+    """A transpose does not count, since it commutes with a mean."""
+    power = r.atoms[r.place].args[0] if r.at("^") else ()
+    return bool(power) and [(atom.text, atom.font) for atom in power] not in ([("\\top", "")], [("T", "rm")])
+
+
+def _power_doubt(r: Cursor, start: int) -> BadInput:
+    cause = "may be a power of the mean, or the mean of a power"
+    return unsettled(cause, r.atoms[start : r.place + 1], advice="put brackets round the one that is meant")
 
 
 def refuse_open_reach(r: Cursor, factors: list[Expr]) -> None:

@@ -7,14 +7,15 @@ from typing import NamedTuple
 from proofs_check.errors import BadInput
 from proofs_check.language.checker import Checker, local_indices
 from proofs_check.language.claims import Builder
-from proofs_check.language.model import Case, Function, Given, Let
+from proofs_check.language.model import Assume, Case, Function, Given, Let
 from proofs_check.language.shapes import is_zero
 from proofs_check.language.sizes import is_vector
-from proofs_check.language.tree import ONE, SCALAR, Expr, Shape, walk
+from proofs_check.language.tree import ONE, SCALAR, Expr, Shape, conjuncts, walk
 from proofs_check.language.typeset import GREEK, SHORT_GREEK
 from proofs_check.latex.atoms import Atom, spell, unsettled
 
 _ALPHABETS = ("cal", "scr", "frak", "bb")
+_MIRROR = str.maketrans("<>", "><")
 _SHORT = {name: short for short, name in SHORT_GREEK.items()}
 # Each index or parameter in force, and whether it is known to be a scalar.
 Local = Mapping[str, bool]
@@ -55,6 +56,7 @@ class Names:
         self.builder = builder
         self.upcoming: dict[str, int] = {}  # The families of this run of definitions, with their arities.
         self.raised: set[str] = set()  # Families defined as x^k.
+        self.indexed: dict[str, int] = {}  # Functions defined as f_i(x), with their numbers of subscripts.
         # The name that a definition got when its symbol was taken, by that symbol and where its index stands.
         self.aliases: dict[tuple[str, str], str] = {}
         self._spelled: dict[tuple[str, object], Atom] = {}
@@ -117,6 +119,12 @@ class Names:
         symbol = self.builder.scope.symbols.get(name)
         return symbol if isinstance(symbol, Given) else None
 
+    def assumes(self, relation: Expr | None) -> bool:
+        """Whether a checked relation is among the hypotheses, written either way round."""
+        assumed = conjuncts(d.condition for d in self.builder.scope.declarations if isinstance(d, Assume))
+        mirrored = (Expr(part.op.translate(_MIRROR), part.args[::-1]) for part in assumed)
+        return relation in (*assumed, *mirrored)
+
     def cases(self, name: str) -> list[Case]:
         scope = self.builder.scope
         symbol = scope.symbols.get(name)
@@ -125,13 +133,15 @@ class Names:
     def note_spelling(self, name: str, atom: Atom) -> None:
         """Two letters that look different, such as P and a calligraphic P, never share a name unasked."""
         symbol = self.builder.scope.symbols.get(name)
-        look = Atom(
-            atom.kind, atom.text, atom.position, (), atom.font * (atom.font in _ALPHABETS), atom.accents
-        )
+        # A bold letter and its plain entries are one symbol; a scalar has no entries.
+        entry = self.entry(name, {}) if atom.font == "bold" else None
+        apart = atom.font in _ALPHABETS or (entry is not None and entry.axes == 0)
+        look = Atom(atom.kind, atom.text, atom.position, (), atom.font * apart, atom.accents)
         first = self._spelled.setdefault((name, symbol and symbol.position), look)
         if (first.font, first.text) != (look.font, look.text) and first.kind == look.kind:
-            cause = f"and `{spell([first])}` (line {first.position.line}) would both be `{name}`"
-            raise unsettled(cause, [atom], name)
+            dressed, other = (look, first) if look.font else (first, look)
+            cause = f"and `{spell([other])}` (line {other.position.line}) would both be `{name}`"
+            raise unsettled(cause, [dressed], "NAME")
 
     def checked(self, tree: Expr, local: Local) -> Expr | None:
         """None if the tree is ill-formed, or if it needs a shape that is not known yet."""

@@ -17,6 +17,8 @@ def scripted(r: Cursor, base: Expr, start: int) -> Expr:
         if script.mark == "!":
             k = r.new_index(at, base)
             base = node("prod", at, k, node("number", at, value=1), base, name=k.name)
+        elif marks_of(script.args[0]) == ["+"] and r.atoms[start].nesting > 0 and r.axes(base) == 0:
+            base = call("max", at, base, node("number", at, value=0))
         elif script.mark == "^":
             base = raised(r, base, script.args[0], r.since(start))
         else:

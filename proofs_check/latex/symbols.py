@@ -72,6 +72,11 @@ def _is_index(r: Cursor, part: Atoms) -> bool:
     return bool(r.names.find(stems(part[0]), [], r.local) or r.notations.match(part, 0, r.spend))
 
 
+def _is_count(r: Cursor, atom: Atom) -> bool:
+    """Whether a T is the declared number of steps."""
+    return atom.kind == "letter" and not atom.font and _is_index(r, (atom,))
+
+
 def cuts(r: Cursor, parts: list[Atoms], counts: list[int]) -> list[list[Atoms]]:
     """The ways to take a subscript as one of these numbers of indices: A_{ij} has two, and x_{2t} may."""
     if len(parts) > 1:
@@ -96,7 +101,9 @@ def cuts(r: Cursor, parts: list[Atoms], counts: list[int]) -> list[list[Atoms]]:
 
 def _layouts(r: Cursor, name: str, entry: Entry, lower: list[Atoms], upper: list[Atoms]) -> list[list[Atoms]]:
     need = entry.arity - len(upper)
-    if need < 0 or (entry.is_function and lower):
+    if entry.is_function:
+        return [] if upper else cuts(r, lower, [r.names.indexed.get(name, 0)])
+    if need < 0:
         return []
     extra = [0, 1, 2] if entry.axes is None else [0, entry.axes]
     ways = cuts(r, lower, [need + more for more in extra])
@@ -123,7 +130,10 @@ def readings(r: Cursor, spellings: list[str], scripts: Scripts) -> list[Resolved
     lower, upper, label, power, rest = scripts
     styles: list[tuple[str, list[Atoms], Atoms]] = [(label, [], rest)] if label else []
     styles += [("", upper, rest)] if upper else []
-    styles += [("", [], power), *([("", [power], ())] if power and not upper else [])]
+    styles.append(("", [], power))
+    if power and not upper:  # The iterate x^k, perhaps transposed.
+        flipped = len(power) > 1 and power[-1].mark == "\\top"
+        styles.append(("", [power[:-1]], power[-1:]) if flipped else ("", [power], ()))
     if (half := _halved(power)) is not None:
         styles.append(("sq", [], half))
     if any(name in r.names.raised for name in spellings) and not is_transpose(power):
@@ -142,7 +152,7 @@ def readings(r: Cursor, spellings: list[str], scripts: Scripts) -> list[Resolved
                 if (
                     raised != [power]
                     or name in r.names.raised
-                    or (entry.axes == 1 and not is_transpose(power))
+                    or (entry.axes == 1 and (not is_transpose(power) or _is_count(r, power[0])))
                 ):
                     ways = _layouts(r, name, entry, lower[count:], raised)
                     found += [Resolved(name, entry, exact, labels, way, left) for way in ways]

@@ -25,7 +25,7 @@ from proofs_check.latex.fences import arguments
 from proofs_check.latex.folds import fold
 from proofs_check.latex.means import OPENERS, event_follows, mean
 from proofs_check.latex.names import stems
-from proofs_check.latex.notation import Match, filled
+from proofs_check.latex.notation import Match
 from proofs_check.latex.scripts import raised
 from proofs_check.latex.vocabulary import BRACKETS, FUNCTIONS, MEAN_WORDS
 
@@ -52,13 +52,7 @@ def noted(r: Cursor) -> Expr | None:
             r.place = start
             return None
         return named(r, Atom("word", meaning.name, at), start)
-    values = {f"_{name}" if name.isdigit() else name: atoms for name, atoms in match.bindings.items()}
-    trees = {
-        name: r.within(run, r.condition if has_relation(run) else r.value) for name, run in values.items()
-    }
-    result = filled(meaning, trees)
-    r.spend(result.size)
-    return replace(result, position=at)
+    return replace(r.meaning(match), position=at)
 
 
 def _has_own_reading(r: Cursor, match: Match) -> bool:
@@ -137,17 +131,25 @@ def named(r: Cursor, head: Atom, start: int) -> Expr:
     if one.entry.is_function:
         if one.power:
             raise unsettled("is a function with a superscript", written, advice="put it after the bracket")
-        return node("call", head.position, *_operands(r, start), name=one.name)
+        indices = [r.whole(part) for part in one.indices]
+        return node("call", head.position, *indices, *_operands(r, start), name=one.name)
     tree = symbols.tree_of(r, one, head)
-    given, bracket = r.names.given(one.name), r.atoms[r.place : r.place + 3]
-    eigenvalue = given and given.eigenpairs[:1] == (one.name,) and marks_of(bracket) == ["(", "", ")"]
-    if eigenvalue and (inner := r.attempt(lambda: r.whole(bracket[1:2]))) and r.axes(inner) == 2:
-        raise unsettled("may be an eigenvalue of that matrix, or a product", (*written, *bracket), text(tree))
-
+    if (given := r.names.given(one.name)) and given.eigenpairs[:1] == (one.name,) and r.at("("):
+        _refuse_eigenvalue_of(r, written, tree)
     if scripts.upper and one.power == scripts.power and (one.entry.axes or len(scripts.upper[0]) == 1):
         advice = "for a power, remove the brackets"
         raise unsettled(f"looks like a member of a family, and `{one.name}` is none", written, advice=advice)
     return raised(r, tree, one.power, written) if one.power else tree
+
+
+def _refuse_eigenvalue_of(r: Cursor, written: Atoms, eigenvalue: Expr) -> None:
+    """Brackets that a product would not need, round a matrix, suggest an eigenvalue of that matrix."""
+    end = closing(r.atoms, r.place) + 1
+    bracket, following = r.atoms[r.place : end], r.atoms[end : end + 1]
+    needed = len(split(bracket[1:-1], "+", "-")) > 1 or any(atom.is_script for atom in following)
+    if not needed and (inner := r.attempt(lambda: r.whole(bracket[1:-1]))) and r.axes(inner) == 2:
+        cause = "may be an eigenvalue of that matrix, or a product"
+        raise unsettled(cause, (*written, *bracket), text(eigenvalue) if len(bracket) == 3 else "...")
 
 
 def _mean_of(r: Cursor, head: Atom) -> str | None:
@@ -172,9 +174,12 @@ def _at_operator(r: Cursor) -> bool:
     return (atom.kind == "word" and atom.text in OPERATOR_WORDS) or (r.fence == "mean" and atom.mark == "|")
 
 
-def _operands(r: Cursor, start: int) -> list[Expr]:
+def _operands(r: Cursor, start: int, scalar: bool = False) -> list[Expr]:
     """A function's arguments. Without brackets, shapes must say how many factors it takes."""
-    if opening := r.accept(*OPENERS):
+    # Nobody transposes a scalar, so in tr (A - B)' C the brackets are the operand's own.
+    after = r.peek(closing(r.atoms, r.place) + 1 - r.place) if scalar and r.at(*OPENERS) else None
+    own = after and after.mark == "^" and marks_of(after.args[0]) == ["\\top"]
+    if not own and (opening := r.accept(*OPENERS)):
         return arguments(r, opening)
     with r.nested(None):
         factors, ends = [r.factor()], [r.place]
@@ -251,7 +256,7 @@ def _built_in(r: Cursor, head: Atom, start: int) -> Expr | None:
     power = r.script("^")
     if marks_of(power[:1]) == ["-"] and head.kind == "word":
         raise unsettled("may be an inverse function or a reciprocal", r.since(start))
-    result = call(function, at, *(values := _operands(r, start)))
+    result = call(function, at, *(values := _operands(r, start, function in ("tr", "det"))))
     if function == "diag" and r.axes(values[0]) == 1:
         result = replace(result, name="Diag")
     elif function == "diag":

@@ -84,6 +84,13 @@ a = b \qquad \text{(by Lemma~\ref{x})} \tag{3} ==> a = b
 a \not= \textcolor{red}{b} \, , ==> a != b
 λ_1 ≤ ‖x‖² − a ==> lam[1] <= norm(x)^2 - a
 \begin{aligned} a &= b \quad \text{since } c > 0 \\[2pt] &\quad - c \\ &\le p \end{aligned} ==> a = b - c <= p
+\begin{aligned} a &= b - \\ &\quad - c = \\ &= p \end{aligned} ==> a = b - c = p
+\prod_{k=t}^{1} P_k \, x = \prod_{k=1}^t P_k x ==> prod(P[t+1-k] for k in 1..t)*x = prod(P[k] for k in 1..t)*x
+\sum_{k=t-1}^{0} a^k = \sum_{k=-t}^{0} a^k ==> sum(a^k for k in 0..t-1) = sum(a^k for k in -t..0)
+\max_k x_k \cdot \max_l y_l = \max_k x_k \, a ==> max(x[k] for k in 1..n)*max(y[l] for l in 1..n) = max(x[k]*a for k in 1..n)
+z^{t\top} x = (a - b)_+ + [a]^+ + \operatorname{Var} S_{11} ==> z[t]'*x = max(a - b, 0) + max(a, 0) + Var[S[1,1]]
+\operatorname{tr} (A - B)^\top (A - B) = a ==> tr((A - B)'*(A - B)) = a
+\lambda_1 (I - A) = \lambda_1 (AB)^\top ==> lam[1]*(I - A) = lam[1]*(A*B)'
 \begin{split} a = {} & \Bigl( b \\ & + c \Bigr) \\ & \times p \end{split} ==> a = (b + c)*p
 \begin{aligned} a &= b + \\ & c && \text{linearity} \\ &= p && (\text{by } \eqref{x}) \end{aligned} ==> a = b + c = p
 """)
@@ -128,6 +135,14 @@ a \le b \quad \text{for some } c ==> may change what is claimed
 a \le b + \text{lower order} ==> may change what is claimed
 a \le b \iff c \le p ==> joins two statements
 A \preceq \lambda_1(A) I ==> eigenvalue of that matrix
+A^2 \preceq \lambda_1(A^2) I ==> eigenvalue of that matrix
+\mathbb{E}[S_{11} - \mathbb{E} S_{11}]^2 = 0 ==> power of the mean
+\bm{a}^\top \bm{a} = a^2 ==> would both be `a`
+a^2 \le a, \qquad a \le 1 ==> `%: assume a <= 1`
+(-1)^n = 1 \quad \text{for $n$ even} ==> may change what is claimed
+a \overset{\text{w.h.p.}}{\le} b ==> not an exact relation
+a \overset{n \to \infty}{=} b ==> not an exact relation
+\begin{gathered} a \le b \label{x} \\ -c \le 0 \label{y} \end{gathered} ==> or start another
 \text{total cost} + a = b ==> may change what is claimed
 a = b \quad \text{as } n \to \infty ==> may change what is claimed
 2a = b, \quad c = 1 ==> a condition or another statement
@@ -165,6 +180,17 @@ def test_the_proposed_notation_settles_it(display, meaning):
     line = refusal.value.cause.rpartition("`%:")[2].rstrip("`")
     assert meaning in line
     assert checked(display, f"{head}%:{line}\n")
+
+
+def test_a_declared_number_of_steps_is_an_index_of_an_iterate():
+    (claim,) = checked(r"z^T = z^{T-1}", HEAD + "%: given T : integer\n")
+    assert [side.op for side in claim.ends.args] == ["let", "let"]
+
+
+@pytest.mark.parametrize("declared", ["0 <= q <= 1", "q >= 0, 1 >= q"])
+def test_a_range_beside_a_formula_may_repeat_the_hypotheses(declared):
+    (claim,) = checked(r"q^2 \le q, \quad 0 \le q \le 1", f"%: given q : real where {declared}\n")
+    assert len(claim.steps) == 1
 
 
 def test_shapes_tell_a_power_from_a_transpose():

@@ -50,6 +50,11 @@ def said(text):
         (r"%: notation \text{total cost} = a", r"\text{total cost} + b = 1", "a + b = 1"),
         ("%: let u[s] = s*x\n%: notation D^{(s)} = u[s]", r"D^{(t)\top} x = D^{(1)}_n", "u[t]'*x = u[1][n]"),
         ("%: random i ~ index(x)", r"\mathbb{E}_{i \sim x} A_{ii} = a", "E[A[i, i]] = a"),
+        (
+            "%: random S[s] ~ signs(n)\n%: notation \\mathbb{E}_t[#1] = E[#1 | S[1..t]]",
+            r"\mathbb{E}_t \|S_t x\| = \mathbb{E}_t\{a\}",
+            "E[norm(S[t]*x) | S[1..t]] = E[a | S[1..t]]",
+        ),
         (r"%: notation \lesssim = <=", r"a \lesssim b", "a <= b"),
         (r"%: notation \text{for real data} =", r"a = b \quad \text{for real data}", "a = b"),
     ],
@@ -84,6 +89,10 @@ def test_layouts(display):
         ([r"y^0 = x, \quad y^{k+1} = A y^k"], "let y[0] = x let y[k+1] = A*y[k]"),
         ([r"\hat{y}^{(s)} = A^s x, \quad s \ge 0"], "let yhat[s] = A^s*x # for s >= 0"),
         ([r"g(u, V) = u^\top V u"], "let g(u, V) = u'*V*u"),
+        (
+            [r"g_i(u) = u_i^2", r"g(u) = \sum_{j=1}^n g_j(u)"],
+            "let g_sub(i, u) = u[i]^2 let g(u) = sum(g_sub(j, u) for j in 1..n)",
+        ),
         ([r"c = 2d, \quad \text{where } d = a"], "let d = a let c = 2*d"),
         ([r"\sigma^2 = a", r"c = \sigma^{2t}"], "let sigma_sq = a let c = sigma_sq^t"),
         ([r"A_s = sA", r"C = A_{t-1} A"], "let A_sub[s] = s*A let C = A_sub[t - 1]*A"),
@@ -113,6 +122,8 @@ def test_a_recurrence_starts_from_the_declared_first_member():
     [
         (r"x_i \le 1, \ 2 \le i \le n", "given i : integer assume 2 <= i assume i <= n show x[i] <= 1"),
         (r"x_i = 0 \quad (i = 1, \dots, n)", "given i : integer assume 1 <= i assume i <= n show x[i] = 0"),
+        (r"x_i = 0 \quad \forall i", "given i : integer assume 1 <= i assume i <= n show x[i] = 0"),
+        (r"a \le b \quad (t = 1, 2, \dots)", "assume t >= 1 show a <= b"),
         (r"a^t \le 1 \quad \text{for all $t \ge 0$}.", "assume t >= 0 show a^t <= 1"),
         (r"u^T u \ge 0 \quad \forall u \in \mathbb{R}^n", "given u : vector(n) show u'*u >= 0"),
         (r"ab > 0 \text{ if } a > 0 \text{ and } b > 0", "assume a > 0 assume b > 0 show a*b > 0"),
@@ -147,6 +158,7 @@ def test_ids_positions_hints_and_the_count():
 
 def test_a_marked_display_may_go_on_from_the_last_term_before_it():
     assert said("$$1 = 2a$$\n%: check c\n$$\\le b$$") == "claim c show 2*a <= b"
+    assert said("$$1 = 2a$$ $$+ 3 +$$ $$a$$\n%: check c\n$$\\le b$$") == "claim c show 2*a + 3 + a <= b"
 
 
 @pytest.mark.parametrize(("marker", "chain"), [("continue", "a = b - 1 = 0"), ("skip", "a = b")])

@@ -79,7 +79,8 @@ class Speller:
     def mean(self, kind, depth):
         a, body = self.at(kind, depth, SUM)
         bar = self.pick(["", r"\mid ", "|", r"\,\big|\,"])
-        return f"E[{a}{' | P[1]' if bar else ''}]", self.around(MEANS, body + (bar and bar + "P_1")), ATOM
+        level = POWER if " - " in a else ATOM  # A power of E[a - b] is read only with brackets.
+        return f"E[{a}{' | P[1]' if bar else ''}]", self.around(MEANS, body + (bar and bar + "P_1")), level
 
     def fold(self, kind, depth):
         a, body = self.at(kind, depth, PRODUCT)
