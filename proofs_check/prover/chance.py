@@ -12,9 +12,9 @@ from proofs_check.language.tree import Expr, walk
 from proofs_check.prover.context import Context
 from proofs_check.prover.draws import Law, Source
 from proofs_check.prover.errors import Stuck
-from proofs_check.prover.facts import Fact, at_least, between, equal
+from proofs_check.prover.facts import Condition, Fact, above, at_least, between, equal
 from proofs_check.prover.families import Family, family
-from proofs_check.prover.functions import delta, indicator
+from proofs_check.prover.functions import absolute, delta, exponential, indicator, logarithm
 from proofs_check.prover.means import Span, expectation, integrated, opened_random, single, spans, unsummed
 from proofs_check.prover.polynomials import quotient
 from proofs_check.prover.rewriting import substitute
@@ -122,17 +122,39 @@ def mean(read: Reader, node: Expr, i: Value, j: Value) -> Value:
             ctx.learn(Fact(at_least(variance), "that a variance is not negative"))
         return variance
     result = unsummed(ctx, value) if ctx.lazy else expectation(ctx, value)
-    if (
-        node.is_scalar
-        and not ctx.lazy
-        and len(value) == 1
-        and any(a.head.kind in ("abs", "sqrt") for a in value.atoms)
-    ):
-        ctx.learn(Fact(at_least(expectation(ctx, value * value), result * result), "Jensen's inequality"))
-    if node.op == "Pr" and not ctx.lazy:
+    if node.is_scalar and not ctx.lazy:
         with suppress(Stuck):
-            _markov(read, body, result)
+            _markov(read, body, result) if node.op == "Pr" else _jensen(read, body, value, result)
     return result
+
+
+def _jensen(read: Reader, body: Expr, value: Value, result: Value) -> None:
+    """The mean of a convex or concave function, against that function of the mean."""
+    ctx, function = read.ctx, body.name if body.op == "call" else body.op
+
+    def learn(condition: Condition) -> None:
+        ctx.learn(Fact(condition, "Jensen's inequality"))
+
+    if len(value) == 1 and any(a.head.kind in ("abs", "sqrt") for a in value.atoms):
+        learn(at_least(expectation(ctx, value * value), result * result))
+    if function in ("norm", "fro"):
+        averaged = Expr("E", body.args, shape=body.args[0].shape)
+        learn(at_least(result, read.scalar(replace(body, args=(averaged,)))))
+    if function not in ("abs", "exp", "log", "div") or not (inner := read.scalar(body.args[-1])).random:
+        return
+    centre = expectation(ctx, inner)
+    if function == "abs":
+        learn(at_least(result, absolute(ctx, centre)))
+    elif function == "exp":
+        learn(at_least(result, exponential(ctx, centre)))
+    elif function == "log":
+        learn(above(centre))
+        learn(at_least(logarithm(ctx, centre), result))
+    elif (
+        not (top := read.scalar(body.args[0])).random and ctx.holds(at_least(top)) and ctx.shows(above(inner))
+    ):
+        learn(above(centre))
+        learn(at_least(result * centre, top))
 
 
 def _markov(read: Reader, event: Expr, probability: Value) -> None:

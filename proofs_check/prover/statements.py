@@ -17,6 +17,7 @@ from proofs_check.prover.reading import Reader
 from proofs_check.prover.rewriting import substitute
 from proofs_check.prover.scope import Scope
 from proofs_check.prover.spectral import definite, entries, over, paired
+from proofs_check.prover.sums import summed
 from proofs_check.prover.tensors import Tensor
 from proofs_check.prover.values import ONE, Atom, Value
 
@@ -160,15 +161,20 @@ def suppose(ctx: Context, scope: Scope) -> Reader:
         for fact in found:
             ctx.learn(fact)
             if node.op == "all" and len(fact.variables) == 1 and not fact.order:
-                # Its first instance, which says something even where no index is named.
-                first = {fact.variables[0]: fact.variables[0].args[0]}
-                if admits(ctx, fact, first):
-                    ctx.learn(
-                        Fact(fact.condition.mapped(partial(substitute, ctx, values=first)), fact.source)
-                    )
+                _learn_whole_range(ctx, fact)
         if node.op == "=" and found[0].variables and len(set(sizes := read.sizes(node.args[0]))) == 1:
             _learn_trace(ctx, read.difference(node), sizes[0], found[0].source)
     return read
+
+
+def _learn_whole_range(ctx: Context, fact: Fact) -> None:
+    """What a fact about each index says where no index is named: its two ends, and its sum."""
+    (index,), condition = fact.variables, fact.condition
+    for end in index.args:
+        if admits(ctx, fact, {index: end}):
+            ctx.learn(Fact(condition.mapped(partial(substitute, ctx, values={index: end})), fact.source))
+    if condition.op in ("=", ">=") and not fact.guards and index.args[0] == ONE:
+        ctx.learn(Fact(Condition(condition.op, summed(ctx, [index], condition.value)), fact.source))
 
 
 def _learn_trace(ctx: Context, zero: Atom, n: Value, source: str) -> None:

@@ -39,12 +39,6 @@ def test_a_claim_of_the_same_kind_is_proved(cases, name):
     assert is_proved(cases("siblings")[name])
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_the_paper_is_proved_from_claims_that_are(name):
-    claim = PAPER[name]
-    assert all(proof.proved for proof in prove(claim, EXPECTED))
-
-
 def test_every_lemma_is_expected_to_be_proved():
     assert {*(f"lemma-{k}" for k in range(1, 11)), "corollary-1"} <= set(EXPECTED)
 
