@@ -49,6 +49,11 @@ def _by_linearity(evaluator: Evaluator, body: Expr) -> Code | None:
     ):
         args = tuple(mean_of(arg) if varies else arg for arg, varies in zip(body.args, random, strict=True))
         return evaluator.compile(replace(body, args=args))
+    if body.op == "sum" and not any(random[1:3]) and body.args[1] != body.args[2]:
+        # Its condition is random, so each term keeps it, as a sum over that one index.
+        index = scalar("local", name=body.name)
+        term = replace(body, args=(body.args[0], index, index, *body.args[3:]))
+        return evaluator.compile(replace(body, args=(mean_of(term), *body.args[1:3])))
     if body.op == "let" and not body.args:
         return evaluator.compile(mean_of(evaluator.claim.lets[body.name].cases[0].body))
     return None

@@ -10,12 +10,13 @@ from flint import ctx
 from proofs_check.language.model import Claim, Example
 from proofs_check.search.examples import try_example
 from proofs_check.search.exploring import Cell, Explorer
-from proofs_check.search.far import far_paths, pursue
+from proofs_check.search.far import far_paths
 from proofs_check.search.integers import Integers, Sizes, sizes_of
 from proofs_check.search.ledger import Ledger
 from proofs_check.search.optimising import optimised
 from proofs_check.search.problem import Problem
 from proofs_check.search.proposing import Proposer
+from proofs_check.search.pursuing import Pursuit
 from proofs_check.search.shrinking import Shrinker
 
 WORK = 2_000_000  # At effort 1.
@@ -65,7 +66,7 @@ class Campaign:
             self._explore(self.near, 0.05 if smooth else 0.1)
             self._optimise((0.85 - far) / 2)
             if part == 1:
-                pursue(self.explorer, paths, self.work)
+                Pursuit(self.explorer, self.work).run(paths)
             self._shrink()
 
     def _try_examples(self, remembered: Iterable[Example]) -> None:
@@ -109,10 +110,7 @@ class Campaign:
         problem, ledger = self.problem, self.ledger
         limit = problem.spent + share * self.work
         for turn in range(int(100 * self.work / WORK)):
-            places = [place for place in ledger.open if ledger.records[place].is_inequality]
-            steps = [place for place in places if place < len(problem.claim.steps)]
-            # The ends can fail only if a step does.
-            places = steps if len(ledger.open) == len(ledger.records) else places
+            places = [place for place in ledger.failing_first if ledger.records[place].is_inequality]
             if not places or not problem.free or problem.spent > limit:
                 return
             place = places[turn % len(places)]

@@ -1,11 +1,7 @@
 """Pushes each integer far while the others stay small."""
 
-from contextlib import suppress
-
-from proofs_check.kernel.failures import Failure, TooCostly
-from proofs_check.kernel.instance import Instance
 from proofs_check.search.exploring import Cell, Explorer
-from proofs_check.search.integers import Sizes, sizes_of
+from proofs_check.search.integers import Sizes
 
 _STRIDE = 1.45
 
@@ -72,44 +68,3 @@ def _closest(explorer: Explorer, first: Cell) -> Cell | None:
     cells = [cell for cell in explorer.cells if cell.best and cell.nontrivial and name in cell.sizes]
     cells = sorted(cells, key=lambda cell: abs(cell.sizes[name] - first.sizes[name]))[:6]
     return min(cells, key=lambda cell: min(gap for gap, _ in cell.best.values()), default=None)
-
-
-def pursue(explorer: Explorer, paths: list[list[Cell]], work: float) -> None:
-    """Where a gap has closed markedly along a path, follow its closest call with a larger allowance."""
-    problem = explorer.problem
-    limit, usual = problem.spent + work, problem.allowance
-    for path in paths:
-        for place in explorer.ledger.open:
-            seen = [(cell.best[place][0], k) for k, cell in enumerate(path) if place in cell.best]
-            gap, k = min(seen, default=(0, 0))
-            earlier = [other for other, j in seen if j <= k // 2]
-            if len(seen) < 3 or not 1e-6 < gap < 0.8 * min(earlier, default=0):
-                continue
-            # Inside the path it is a bump, whose top lies on one side or the other.
-            stride = 1 if k < seen[-3][1] or path[0].sizes.keys() & explorer.integers.sizes else 8
-            for way in (path[k + stride :: stride], path[:k][::-1]):
-                step: tuple[float, Instance] | None = path[k].best[place]
-                for ahead in way:
-                    problem.allowance = limit - problem.spent
-                    if step is None or problem.allowance <= 0:
-                        break
-                    step = _follow(explorer, place, *step, ahead.sizes)
-    problem.allowance = usual
-
-
-def _follow(
-    explorer: Explorer, place: int, gap: float, instance: Instance, ahead: Sizes
-) -> tuple[float, Instance] | None:
-    """The instance at the next size, if the gap goes on closing there."""
-    ledger, integers, proposer = explorer.ledger, explorer.integers, explorer.proposer
-    kept = sizes_of(explorer.problem, instance) | ahead
-    for sizes in [kept, *(integers.around(ahead) for _ in range(3))]:
-        with suppress(Failure, TooCostly):
-            if sizes and integers.allows(sizes):
-                moved = proposer.admitted(proposer.resized(instance, sizes))
-                visit = ledger.visit(moved)
-                if visit.gaps.get(place, gap) < gap:
-                    return visit.gaps[place], moved
-                if place not in ledger.open or visit.costly:
-                    break
-    return None

@@ -48,7 +48,7 @@ class Integers:
             c for constant in self.problem.constants for c in (constant, 1 / constant) if 3 <= abs(c) < 10**12
         ]
         written += [fmpq(int(n.value)) for c in self.conditions for n in walk(c) if 3 <= n.value < 10**12]
-        near = {int(abs(c).floor()) + step for c in written for step in (-1, 0, 1)}
+        near = {int(abs(c).floor()) + step for c in written for step in (-1, 0, 1, 2)}
         return sorted(near | {int(abs(c * k).floor()) for c in written for k in (2, fmpq(1, 2), fmpq(1, 3))})
 
     def values(self, name: str, known: Sizes) -> list[int]:

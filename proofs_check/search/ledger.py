@@ -78,6 +78,12 @@ class Ledger:
     def open(self) -> list[int]:
         return [place for place, record in enumerate(self.records) if record.refuted is None]
 
+    @property
+    def failing_first(self) -> list[int]:
+        """The open places, without the ends while no step has failed: they can fail only if one does."""
+        places = self.open
+        return places[: len(self.problem.claim.steps)] if len(places) == len(self.records) else places
+
     def judge(self, instance: Instance, relations: list[Expr], allowance: float | None = None) -> Judgement:
         budget = Budget(allowance := allowance or self.problem.allowance)
         precisions = THOROUGH if self._ties < _THOROUGH_TIES else PRECISIONS

@@ -57,6 +57,7 @@ def read(chain, lets="", instance=None, head=HEAD, work=3e6):
         ("E[E[r[1] | r[1..0]]^2]", "49/16"),
         ("E[Var[r[1] + r[2] | r[1]*r[2]]] + E[Pr[r[1] = 2 | r[1] + r[2]]^2]", "21/32"),
         ("E[sum(S[t][1,1] for t in 1..500)]", "0"),
+        ("E[sum(t for t in 1..200 if r[t] = 1)]", "5025"),
         ("sqrt(2)^2 + norm([1, 1])^4", "6"),
     ],
 )
