@@ -1,4 +1,15 @@
+import compileall
+
 import pytest
+
+from proofs_check.changes.preloading import preload
+
+
+def pytest_sessionstart(session):
+    """Many tests start a process, which need not compile or import the checker again."""
+    for package in ("moments", "simulate", "proofs_check"):
+        compileall.compile_dir(session.config.rootpath / package, quiet=1)
+    preload()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -67,8 +67,11 @@ def test_the_errata_need_no_examples():
     ]
     assert len(errata) > 10
     for claim in errata:
-        records = search(replace(claim, examples=()), effort=0.25).ledger.records
-        assert any(getattr(record, claim.expect.options[0][0]) for record in records), claim.id
+        campaign, verdict = Campaign(replace(claim, examples=()), 0.25, 0), claim.expect.options[0][0]
+        campaign.begin()
+        if not any(getattr(record, verdict) for record in campaign.ledger.records):
+            campaign.finish()
+        assert any(getattr(record, verdict) for record in campaign.ledger.records), claim.id
 
 
 @pytest.mark.parametrize(

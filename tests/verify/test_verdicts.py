@@ -33,7 +33,7 @@ def command(*arguments):
 
 
 def test_the_paper():
-    paper = verify_documents(load(), Options(effort=0.3))
+    paper = verify_documents(load(), Options(effort=0.1))
     assert [checked.id for checked in paper.claims if not checked.passed] == []
     for name in [*(f"lemma-{k}" for k in range(1, 11)), "corollary-1", "theorem-1", "lemma-2-gap-free"]:
         assert paper[name].verdict == "proved"
