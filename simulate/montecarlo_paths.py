@@ -140,10 +140,10 @@ class Sampler:
         The first is Ȳ₀² times the product of E[Ȳ_τ² | x_{τ-1}]/Ȳ_{τ-1}², and never exceeds Lemma 1.
         """
 
-        def step(state: State, r: Floats, unused: Mask) -> Floats:
+        def step(state: State, r: Floats, _: Mask) -> Floats:
             y = state.estimate
             x, square, again, whole = self._tilted_step(rng, y, r)
-            for _ in range(_MOST_DRAWS):
+            for _draw in range(_MOST_DRAWS):
                 if not len(again):
                     break
                 x[again], square[again], still, _whole = self._tilted_step(rng, y[again], r[again])

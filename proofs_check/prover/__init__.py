@@ -4,9 +4,10 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from proofs_check.language.model import Claim
-from proofs_check.prover.chains import SEARCH_WORK, Chain, Setting, new_session
+from proofs_check.prover.chains import Chain
 from proofs_check.prover.closed_forms import correction
 from proofs_check.prover.errors import Exhausted, Stuck
+from proofs_check.prover.setting import SEARCH_WORK, Setting, new_session
 from proofs_check.prover.solver import unsatisfiable
 from proofs_check.results import Proof
 

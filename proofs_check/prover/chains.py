@@ -6,83 +6,39 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 
 from proofs_check.language.model import Claim, Hint, Step
 from proofs_check.language.printing import text
 from proofs_check.language.tree import MEANS, Expr, conjuncts, names, walk
 from proofs_check.prover.citations import cite, free_integers, instance, value_of
-from proofs_check.prover.context import Context, Session
+from proofs_check.prover.context import Session
 from proofs_check.prover.display import leftover
-from proofs_check.prover.draws import ARRANGEMENTS
 from proofs_check.prover.equalities import Lines, is_zero
 from proofs_check.prover.errors import Exhausted, Stuck
-from proofs_check.prover.facts import Condition, Fact, at_least, equal
+from proofs_check.prover.facts import Condition, Fact, at_least
 from proofs_check.prover.functions import STEP
-from proofs_check.prover.inequalities import MAX_FACTS, allowance, argue, side_condition
+from proofs_check.prover.inequalities import MAX_FACTS, allowance, argue
+from proofs_check.prover.invariants import conserved_sums
 from proofs_check.prover.polynomials import vanishes
 from proofs_check.prover.reading import Reader
 from proofs_check.prover.scope import pinned
-from proofs_check.prover.solver import decide
-from proofs_check.prover.statements import definitions, goal, own_scope, suppose
+from proofs_check.prover.setting import READING_WORK, SEARCH_WORK, Setting
+from proofs_check.prover.statements import definitions, goal
 from proofs_check.prover.unfolding import aligned, clocks, floors
-from proofs_check.prover.values import MEAN, ONE, Value
+from proofs_check.prover.values import MEAN, Value
 from proofs_check.results import Proof
 
-READING_WORK = 450_000  # For one step, whose normal form may have thousands of terms.
-SEARCH_WORK = 22_000  # For one attempt at it.
 BONUS = 4  # For an induction step, and for an author who gives hints and so expects a proof.
 TOO_LARGE = "the work limit was reached before the two sides were in normal form"
-
-
-@contextmanager
-def new_session(work: int = READING_WORK) -> Iterator[Session]:
-    session = Session(decide, side_condition, work)
-    try:
-        yield session
-    finally:
-        session.solver = None  # Its megabytes are freed now, not when the collector finds the cycles.
-
-
-@dataclass(frozen=True)
-class Setting:
-    """The claim's hypotheses, perhaps with some integers fixed or bounded below."""
-
-    claim: Claim
-    session: Session
-    fixed: tuple[tuple[str, int], ...] = ()
-    conditions: tuple[Condition, ...] = ()
-    lazy: bool = False
-    after: tuple[str, int] | None = (
-        None  # In an induction step: the time, which stands for one more, and its start.
-    )
-
-    def reader(self) -> Reader:
-        if self not in self.session.heads:
-            ctx = Context(self.session).assuming(*self.conditions)
-            ctx.lazy = self.lazy
-            scope = own_scope(ctx, self.claim, {name: ONE * value for name, value in self.fixed})
-            if self.after:
-                time = self.scalar(self.after[0])
-                ctx.learn(Fact(at_least(time, self.after[1]), "the start of the induction"))
-                scope = scope.rebound({self.after[0]: time + 1})
-            self.session.heads[self] = suppose(ctx, scope)
-        read: Reader = self.session.heads[self]
-        return read.inside(read.ctx.assuming())
-
-    def scalar(self, name: str) -> Value:
-        return self.session.scalar(name, integer=True)
 
 
 class Chain:
     def __init__(self, claim: Claim, proved: Collection[str], session: Session) -> None:
         self.claim, self.proved, self.session = claim, proved, session
         self.setting = Setting(claim, session)
-        self.steps = [
-            *claim.steps,
-            Step(claim.ends),
-        ]
+        self.steps = [*claim.steps, Step(claim.ends)]
         self.done: dict[int, Lines] = {}
         self.obstacles: dict[int, str] = {}
         self.cited: dict[int, dict[str, None]] = {}
@@ -100,6 +56,9 @@ class Chain:
             if all(hint.kind != "induction" for hint in self.steps[place].hints):
                 self.record(place, lambda: self.attempt(self.setting, place, 1))
         for time in self.times(still_open()):
+            known = len(self.steps)
+            self.steps += map(Step, conserved_sums(self.claim, time))
+            self.induct(time, list(range(known, len(self.steps))))
             self.induct(
                 time,
                 [place for place in still_open() if time in self.claim.reach(self.steps[place].relation)],
@@ -121,6 +80,11 @@ class Chain:
         lines = [
             f"Citation: {name} applies, since its types and hypotheses are proved here." for name in unnamed
         ]
+        if self.done[place][0].startswith("Induction"):
+            invariants = (self.steps[other].relation for other in self.done if other > len(self.claim.steps))
+            lines += [
+                f"Invariant: `{text(relation)}` is proved first, by induction." for relation in invariants
+            ]
         return Proof(True, (*lines, *self.done[place]), rests_on)
 
     def record(self, place: int, attempt: Callable[[], Lines]) -> None:
@@ -154,7 +118,7 @@ class Chain:
             # A probability obeys no recurrence that the rules could use.
             events = STEP in condition.value.heads and MEAN in condition.value.heads
             self.clocks.setdefault(place, set() if events else clocks(condition.values()))
-            if _has_small_sizes(setting, branch.ctx, condition) and (sizes := self.by_size(setting, read)):
+            if setting.has_small_sizes(branch.ctx, condition) and (sizes := setting.by_size()):
                 with suppress(Stuck):
                     found = [line for case in sizes for line in self.attempt(case, place, facts, known)]
                     return list(
@@ -162,23 +126,6 @@ class Chain:
                     )
             lines += self.conclude(setting, branch, place, condition, facts, known(branch) if known else [])
         return list(dict.fromkeys(lines))
-
-    def by_size(self, setting: Setting, read: Reader) -> list[Setting]:
-        """A law's moments have one formula once its size is at least their degree."""
-        for given in self.claim.givens:
-            n = read.scope.bindings[given.name]
-            if given.type == "integer" and n == setting.scalar(given.name) and isinstance(n, Value):
-                least = setting.session.small_sizes.get(n, 0)
-                if (
-                    least
-                    and not setting.conditions
-                    and read.ctx.holds(at_least(n, 1))
-                    and not read.ctx.holds(at_least(n, least))
-                ):
-                    small = [k for k in range(1, least) if not read.ctx.holds(~equal(n, k))]
-                    cases = [replace(setting, conditions=(*setting.conditions, at_least(n, least)))]
-                    return cases + [replace(setting, fixed=(*setting.fixed, (given.name, k))) for k in small]
-        return []
 
     def conclude(
         self, setting: Setting, read: Reader, place: int, condition: Condition, facts: int, known: list[Fact]
@@ -338,16 +285,6 @@ def _looks_ahead(claim: Claim) -> bool:
     """Whether it names a term such as x[t+1], and so serves an induction step at the time before."""
     times = (index for node in walk(claim.ends) if node.op == "let" for index in node.args)
     return any(time.op == "add" and {arg.op for arg in time.args} == {"given", "number"} for time in times)
-
-
-def _has_small_sizes(setting: Setting, ctx: Context, condition: Condition) -> bool:
-    values = [*condition.values(), *(fact.condition.value for fact in ctx.facts)]
-    if setting.after and not setting.conditions:
-        # The latest draw is averaged only once the recurrence is unfolded.
-        trial = ctx.assuming()
-        trial.floors = floors([], [setting.scalar(setting.after[0])])
-        values.append(aligned(trial, condition.value))
-    return any(ARRANGEMENTS in value.heads for value in values)
 
 
 def _branches(read: Reader, cases: list[Expr]) -> Iterator[Reader]:

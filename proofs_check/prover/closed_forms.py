@@ -9,7 +9,6 @@ from dataclasses import replace
 from proofs_check.language.model import Claim
 from proofs_check.language.printing import text
 from proofs_check.language.tree import Expr
-from proofs_check.prover.chains import READING_WORK, SEARCH_WORK, Setting, new_session
 from proofs_check.prover.display import Printer
 from proofs_check.prover.errors import Exhausted, Stuck
 from proofs_check.prover.facts import at_least
@@ -17,6 +16,7 @@ from proofs_check.prover.inequalities import allowance
 from proofs_check.prover.polynomials import vanishes
 from proofs_check.prover.reading import Reader
 from proofs_check.prover.rewriting import table
+from proofs_check.prover.setting import READING_WORK, SEARCH_WORK, Setting, new_session
 from proofs_check.prover.spectral import expanded
 from proofs_check.prover.tensors import Tensor, symmetric_in
 from proofs_check.prover.unfolding import aligned, floors

@@ -22,16 +22,7 @@ from proofs_check.prover.spectral import MATRIX_POWER, commutation, expanded
 from proofs_check.prover.sums import summed, unrolled
 from proofs_check.prover.tensors import symmetric_in, type_of
 from proofs_check.prover.unfolding import aligned
-from proofs_check.prover.values import (
-    MEAN,
-    SUM,
-    Atom,
-    Monomial,
-    Value,
-    collect,
-    constant,
-    descendants,
-)
+from proofs_check.prover.values import MEAN, SUM, Atom, Monomial, Value, collect, constant, descendants
 
 MAX_RELATIONS = 150
 MAX_LITERAL_SIZE = 8
@@ -52,7 +43,7 @@ def is_zero(ctx: Context, value: Value) -> Lines | None:
         changes.append(change)
         if vanishes(value):
             return [*lines, "Normal form: the two sides have the same terms, with equal coefficients."]
-        rest, sources = _modulo_equations(ctx, value, lambda v: reduce(lambda x, f: f(x), changes, v))
+        rest, sources = modulo_equations(ctx, value, lambda v: reduce(lambda x, f: f(x), changes, v))
         used = [f"Substitution: rewrite with {source}." for source in sources]
         if vanishes(rest):
             return [*lines, *used, "Normal form: every term then cancels."]
@@ -130,12 +121,15 @@ def _equations(ctx: Context, value: Value) -> list[Fact]:
     return facts
 
 
-def _modulo_equations(ctx: Context, value: Value, view: Change) -> tuple[Value, list[str]]:
-    """Gaussian elimination against every multiple of a known equation that shares a term with the value."""
+def modulo_equations(ctx: Context, value: Value, view: Change | None = None) -> tuple[Value, list[str]]:
+    """Gaussian elimination against every multiple of a known equation that shares a term with the value.
+
+    With a `view` the result is only zero where the value is; without one, it is equal to the value.
+    """
     facts = _equations(ctx, value)
     if not facts:
         return value, []
-    value = cleared(value)[0]
+    value = cleared(value)[0] if view else value
     pivots: list[tuple[Monomial, Value, frozenset[str]]] = []
 
     def eliminate(row: Value, sources: frozenset[str]) -> tuple[Value, frozenset[str]]:
@@ -150,7 +144,7 @@ def _modulo_equations(ctx: Context, value: Value, view: Change) -> tuple[Value, 
     heaviest = max(map(weight, value.terms)) + 1
     for monomial in pending:
         for fact, found in _multiples(ctx, monomial, facts):
-            multiple = view(found)
+            multiple = view(found) if view else found
             if multiple in tried or not multiple:
                 continue
             tried.add(multiple)

@@ -13,6 +13,7 @@ from proofs_check.prover.equalities import (
     WRITTEN_OUT,
     Lines,
     is_zero,
+    modulo_equations,
     split_powers,
     written_out,
 )
@@ -83,17 +84,25 @@ def argue(ctx: Context, condition: Condition, facts: int, fewest: int = 0) -> Li
 
 
 def _other_forms(goal: Goal) -> Iterator[Move]:
-    for line, change in (
-        (SPLIT_POWERS, split_powers),
-        (WRITTEN_OUT, written_out),
-    ):
+    for line, change in ((SPLIT_POWERS, split_powers), (WRITTEN_OUT, written_out)):
         if (value := change(goal.ctx, goal.value)) != goal.value:
             yield Move(line, (Goal(goal.ctx, value, goal.strict),))
+
+
+def _substituted(goal: Goal) -> Iterator[Move]:
+    """Equations that hold on every outcome, such as a conserved sum, used inside the goal's means."""
+    if any(fact.condition.op == "=" and fact.condition.value.random for fact in goal.ctx.facts):
+        value, sources = modulo_equations(goal.ctx, goal.value)
+        if len(value) < len(goal.value):
+            yield Move(
+                f"Substitution: rewrite with {', '.join(sources)}.", (Goal(goal.ctx, value, goal.strict),)
+            )
 
 
 # In the order in which they are tried, each with the number of facts that it uses.
 _RULES: tuple[tuple[Callable[[Goal], Iterable[Move]], int], ...] = (
     (definition, 0),
+    (_substituted, 0),
     (plain_facts, 1),
     (outcome, 0),
     (matched_facts, 1),

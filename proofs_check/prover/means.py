@@ -14,18 +14,7 @@ from proofs_check.prover.functions import delta
 from proofs_check.prover.rewriting import builds, opened, rewrite, substitute
 from proofs_check.prover.sums import flattened, summed
 from proofs_check.prover.support import weighted
-from proofs_check.prover.values import (
-    MEAN,
-    SUM,
-    Atom,
-    Monomial,
-    Value,
-    collect,
-    product,
-    split,
-    term,
-    total,
-)
+from proofs_check.prover.values import MEAN, SUM, Atom, Monomial, Value, collect, product, split, term, total
 
 Number = tuple[Value, ...]
 Limits = tuple[Value | None, Value | None]

@@ -29,9 +29,8 @@ class Reader:
     ctx: Context
     scope: Scope
     local: tuple[tuple[str, Value], ...] = ()
-    held: tuple[
-        object, ...
-    ] = ()  # Terms of recurrences that stay whole, since a mean is conditioned on them.
+    # Terms of recurrences that stay whole, since a mean is conditioned on them.
+    held: tuple[object, ...] = ()
 
     def inside(self, ctx: Context) -> Reader:
         return replace(self, ctx=ctx)

@@ -64,11 +64,7 @@ class Opening:
     """Each term of a value as a sum over the index u, in every way that it is one."""
 
     def __init__(self, ctx: Context, value: Value, size: Value) -> None:
-        self.ctx, self.value, self.u = (
-            ctx,
-            value,
-            ctx.index(size),
-        )
+        self.ctx, self.value, self.u = (ctx, value, ctx.index(size))
         self.terms = collect(value, lambda a: a.head is SUM)
         self.options = {monomial: list(dict.fromkeys(self._options(monomial))) for monomial in self.terms}
 
