@@ -11,7 +11,7 @@ from proofs_check.matrices.numerals import is_number
 
 _DELIMITERS = "\t;| ,"  # The earlier wins a tie: a comma may be a decimal mark, a tab cannot.
 _HEAD = 1000
-_WORD = re.compile(r'"([^"]*)"|([^ \t]+)')
+_WORD = re.compile(r'"([^"]*)"(?![^ \t])|([^ \t]+)')
 _TOTAL = re.compile(r"(grand )?totals?|sum", re.IGNORECASE)
 
 
@@ -30,7 +30,7 @@ def split(line: str, delimiter: str) -> list[str]:
     return cells
 
 
-def _delimiter(lines: list[str], vector: bool) -> str:
+def _delimiter(lines: list[str], vector: bool, at: Position) -> str:
     """The delimiter that leaves the most digits inside numbers."""
     sample = [line[:_HEAD] for line in lines[:: len(lines) // 30 + 1]]
 
@@ -43,11 +43,14 @@ def _delimiter(lines: list[str], vector: bool) -> str:
         return digits, any(len(row) > 1 for row in numbers), among_words
 
     best = max(_DELIMITERS, key=merit)
-    column = [line for line in sample if is_number(line.strip())]
+    column = [line for line in sample if is_number(line.strip()) and not line.startswith(",")]
     if vector and best == "," and len(column) > 1 and merit(";")[0] == merit(",")[0]:
         # One column of decimal commas, unless a header names two columns.
-        heads = [line for line in lines[: lines.index(column[0])] if re.search(r",\S", line)]
-        return "," if heads else ";"
+        heads = lines[: lines.index(column[0])]
+        if not heads and len(lines) > 2 and counts([line.partition(",")[0].strip() for line in lines]):
+            cause = "this may be a column of decimal commas, or of numbered entries"
+            raise BadInput(f"{cause}; add a first line `value`, or else `index,value`", at)
+        return "," if any(re.search(r",\S", line) for line in heads) else ";"
     return best
 
 
@@ -104,6 +107,8 @@ def _is_word(cell: str) -> bool:
 
 def _is_text(cells: list[str], width: int) -> bool:
     """A title, header or footnote. A row as wide as the data that holds a number is data with a mistake."""
+    if len(cells) == width == 1 and re.fullmatch(r"\W*\d[\d.,]*\W*", cells[0]):
+        return False  # Such as (3) or 3-, which would otherwise shorten a vector.
     words = not any(map(is_number, cells))
     return words or (len(cells) != width and not is_number(next(filter(None, cells))))
 
@@ -145,10 +150,12 @@ def _check_labels(table: Table, header: list[str], labels: list[str]) -> None:
 
 
 def _without_brackets(text: str) -> str:
-    """Rows as Python and MATLAB print them, one to a line. Every other character keeps its place."""
-    if not re.match(r"\s*\[[\s\[]*[-+.0-9]", text):
+    """Rows as Python, MATLAB and R print them, one to a line."""
+    if not re.match(r"\s*(array\()?\[[\s\[]*[-+.0-9]", text):
         return text
-    return re.sub(r"[\[\]]|[,;](?=[ \t]*$)", " ", text, flags=re.MULTILINE)
+    text = re.sub(r"(?<=\])[ \t]*,[ \t]*(?=\[)|;(?=[ \t]*\S)", "\n", text)
+    marks = r"^ *\[\d+\](?= +[-+.0-9])|array\(|(?<=\])\)|[\[\]]|[,;](?=[ \t]*$)"
+    return re.sub(marks, lambda found: " " * len(found[0]), text, flags=re.MULTILINE)
 
 
 def find_table(file: str, text: str, vector: bool) -> Table:
@@ -159,16 +166,15 @@ def find_table(file: str, text: str, vector: bool) -> Table:
     ]
     if not lines:
         raise BadInput("the file holds no numbers", Position(file))
-    table = Table(file, _delimiter([line for _, line in lines], vector), lines)
+    table = Table(file, _delimiter([line for _, line in lines], vector, Position(file, lines[0][0])), lines)
     sample = map(table.cells, range(0, len(lines), len(lines) // 60 + 1))
     widths = Counter[int]()  # A row votes with its numbers, so a title that holds a year counts for little.
     for cells in sample:
         widths[len(cells)] += sum(map(is_number, cells[:100])) + any(map(is_number, cells[:1]))
     if not widths.total():
-        cause = (
-            "found no numbers; write one row a line, with commas, semicolons, tabs or spaces between entries"
-        )
-        raise BadInput(cause, table.position(0))
+        cause = f"found no numbers, only cells such as {(table.cells(-1) or [''])[-1][:40]!r}"
+        advice = "write plain numbers, one row a line, with commas, semicolons, tabs or spaces between them"
+        raise BadInput(f"{cause}; {advice}", table.position(0))
     table.width = width = max(widths, key=lambda width: (widths[width], width))
     header: list[str] = []
     while _is_text(table.cells(0), width):

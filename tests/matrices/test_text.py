@@ -52,6 +52,9 @@ def saved(tmp_path):
         "Run 7\nrow 1,2,0.1,-0.5\nrow 2,0.1,1.5,0\nrow 3,-0.5,0,1234.5\n",
         "| a | b | c |\n|---|---|---|\n| 2 | 0.1 | -0.5 |\n| 0.1 | 1.5 | 0 |\n| -0.5 | 0 | 1234.5 |\n",
         "[[2, 0.1, -0.5],\n [0.1, 1.5, 0],\n [-0.5, 0, 1234.5]]\n",
+        "[2 0.1 -0.5; 0.1 1.5 0; -0.5 0 1234.5]",
+        "[[2, 0.1, -0.5], [0.1, 1.5, 0], [-0.5, 0, 1234.5]]",
+        "array([[2. , 0.1, -0.5],\n       [0.1, 1.5, 0. ],\n       [-0.5, 0. , 1234.5]])\n",
         "[2 0.1 -0.5;\n 0.1 1.5 0;\n -0.5 0 1234.5]\n",
     ],
 )
@@ -175,3 +178,25 @@ def test_any_text_is_read_or_refused(text, vector):
         assert error.position.file == "A"
     else:
         assert found.values.ravel().tolist() == pytest.approx([float(x) for x in found.exact.entries()])
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['"","x"\n"1",10\n"2",2\n"3",3\n', '"a",10\n"b",2\n"c",3\n', ",0\n0,10\n1,2\n2,3\n", "[1] 10  2  3\n"],
+)
+def test_whole_numbers_after_labels_are_no_decimals(saved, text):
+    assert read_vector(saved(text)).values.tolist() == [10, 2, 3]
+
+
+def test_numbered_entries_without_a_header_have_two_readings(saved):
+    text = "0,1\n1,0\n2,5\n"
+    with pytest.raises(BadInput, match="numbered entries"):
+        read_vector(saved(text))
+    assert read_vector(saved(f"value\n{text}")).values.tolist() == [0.1, 1, 2.5]
+    assert read_vector(saved(f"index,value\n{text}")).values.tolist() == [1, 0, 5]
+
+
+@pytest.mark.parametrize("last", ["(3)", "3-"])
+def test_a_misspelt_last_entry_is_no_footnote(saved, last):
+    with pytest.raises(BadInput, match="is not a number"):
+        read_vector(saved(f"0.5\n2\n{last}\n"))
