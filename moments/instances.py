@@ -88,8 +88,8 @@ def completion(unit: fmpq_mat) -> fmpq_mat:
 
 
 def nearest_orthogonal(columns: Sequence[Sequence[float]], denominator: int) -> fmpq_mat:
-    """A rational orthogonal matrix near these orthonormal columns, rounded one at a time."""
-    n = len(columns)
+    """A rational orthogonal matrix that starts near these orthonormal columns, rounded one at a time."""
+    n = len(columns[0])
     product = identity(n)
     for k, target in enumerate(columns):
         rest = [sum(float(product[i, j]) * x for i, x in enumerate(target)) for j in range(k, n)]

@@ -60,7 +60,7 @@ def derive(expression: str, given: Path | None = None) -> Derivation:
         except Stuck as fault:
             faults.append(str(fault))
         except (Exhausted, RecursionError):
-            cause = "this has too many terms to expand; lower its degree in the draws"
+            cause = "this has too many terms to expand; lower its powers, or its degree in the draws"
             raise BadInput(cause, Position(WHERE)) from None
         else:
             return Derivation(text, tuple(conditions), supplied)

@@ -78,11 +78,14 @@ def _variance_limit(study: Study) -> Any:
 
 def _asymptotics(study: Study) -> Data:
     facts, mask, Y2 = study.facts, study.mask, study.moments.Y2
-    rate = (1.0, 1.0) if study.basis.ties > 1 else study.curves.rate
+    contraction = bounds.contraction(facts, mask)
+    # Lemma 1 caps the rate, which the floats can pass by their own rounding.
+    cap = float(arb(contraction).upper())
+    rate = [1.0, 1.0] if study.basis.ties > 1 else [min(end, cap) for end in study.curves.rate]
     return {
-        "delta_tilde_sq": encode(bounds.contraction(facts, mask), study.exact),
+        "delta_tilde_sq": encode(contraction, study.exact),
         "true_rate": rate[0],
-        "true_rate_interval": list(rate),
+        "true_rate_interval": rate,
         "mean_rate": encode(square(1 - mask.gamma * (1 - facts.ratios[1]))),
         "last_step_rate": encode(ratio(Y2[-1], Y2[-2])) if study.steps and Y2[-2] > 0 else None,
         **series("var_Wbar", study.moments.variance, study.exact),
@@ -144,8 +147,13 @@ def _accuracy(study: Study) -> tuple[Data, list[Finding]]:
 
 def _monte_carlo(study: Study, trials: int, seed: int, estimator: str) -> tuple[Data, int, bool]:
     """The estimates, the trials that Theorem 1's probability can afford, and whether in float32."""
-    if not trials or (study.certified and not study.routes_agree):
+    if not trials:
         return {}, 0, False
+    if study.certified and not study.routes_agree:
+        message = "No trials were run: they use floats, which cannot tell this matrix's v₁ from v₂."
+        study.findings.append(Finding("monte-carlo", message))
+        keys = (f"mc_{name}{part}" for name in ("EY2", "EW2") for part in ("", "_interval"))
+        return {key: [None] * (study.steps + 1) for key in keys}, 0, False
     # A probability needs no more than 20,000 trials, and should not double a long run.
     affordable = max(50, int(1e10 / (study.basis.n**2 * (study.steps + 1))), trials // 20)
     return sampled(study, trials, seed, estimator), min(trials, affordable, 20_000), single_will_do(study)

@@ -4,9 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+from flint import fmpq_mat
+
+from moments.instances import nearest_orthogonal
 from moments.laws import Bernoulli, Blocks, Subset
 from moments.masks import Erasures
-from moments.numbers import rational
+from moments.numbers import rational, rational_matrix
 from moments.problem import MOST_EXACT_ROWS
 from proofs_check.errors import BadInput
 from proofs_check.matrices.entries import Entries
@@ -35,7 +39,23 @@ def given_matrix(chosen: Entries | Ensemble, path: Path | None, exact: bool) -> 
         assert path is not None
         return _from_file(path, chosen, lambda: read_matrix(path, exact=True))
     note = "An ensemble is built in floats; the exact results are those of its rounded entries."
+    top, second = chosen.eigenvalues[:2]
+    if chosen.n <= MOST_EXACT_ROWS and (second == 0 or (exact and second == top)):
+        return Given(_with_exact_top(chosen), chosen.description, [note] * bool(second))
     return Given(chosen.matrix, chosen.description, [note] * exact)
+
+
+def _with_exact_top(chosen: Ensemble) -> fmpq_mat:
+    """In rationals, where rounding would split a repeated λ₁, or add eigenvalues to a matrix of rank one."""
+    values, vectors = chosen.eigenvalues, chosen.eigenvectors
+    tied = int((values == values[0]).sum())
+    if tied == chosen.n:
+        return rational_matrix(np.diag(values))
+    frame = nearest_orthogonal(vectors[:, :tied].T.tolist(), 10**6)
+    root = np.array(frame.tolist(), float)[:, tied:].T @ vectors[:, tied:] * np.sqrt(values[tied:])
+    blocks = np.diag(values)
+    blocks[tied:, tied:] = root @ root.T
+    return frame * rational_matrix(blocks) * frame.transpose()
 
 
 def given_start(path: Path | None, n: int, seed: int, exact: bool) -> Given:

@@ -136,9 +136,7 @@ def _monte_carlo(data: Data) -> Iterator[str]:
             "No flag rests on them."
         )
         if missing := 2 * (data["steps"] + 1) - resolved:
-            text += (
-                f" In {missing} places the trials cannot resolve the mean, and give no interval; try more."
-            )
+            text += f" In {missing} places the trials cannot resolve the mean, and give no interval."
         yield wrap(text)
 
 

@@ -11,7 +11,7 @@ from moments.errors import TooLarge
 from moments.laws import Blocks
 from moments.numbers import Number, at_most, log10
 from moments.paths import path_horizon, path_probability
-from proofs_check.analysis.encoding import Data, encode, series
+from proofs_check.analysis.encoding import Data, encode, fraction, series
 from proofs_check.analysis.routes import Study
 from proofs_check.errors import Contradiction
 from simulate.montecarlo import SINGLE_PRECISION, sample_successes
@@ -75,6 +75,13 @@ def _exact_probabilities(study: Study, delta: fmpq, c: fmpq, paths: int) -> list
     return found
 
 
+def _probability(p: Number) -> str | list[str]:
+    """An enclosure is rounded outwards, but never past 0 or 1."""
+    if isinstance(p, fmpq):
+        return fraction(p)
+    return [fraction(min(max(end.fmpq(), fmpq(0)), fmpq(1))) for end in (p.lower(), p.upper())]
+
+
 def _sampled_probabilities(study: Study, levels: list[Number], trials: int, seed: int, single: bool) -> Data:
     logs = [-math.inf if (value := log10(level)) is None else value * math.log(10) for level in levels]
     found = sample_successes(
@@ -127,7 +134,7 @@ def theorem(
         **_condition(study, bounds.start_limit(facts, mask, delta, c), delta * c * c, target),
         "all_t": _condition(study, sharper.uniform_start_limit(facts, mask, delta, c), delta * c * c, target),
         **series("bound", levels, study.exact),
-        "exact_probability": [encode(p, True) for p in exact],
+        "exact_probability": [_probability(p) for p in exact],
         "float_probability": [encode(p) if isinstance(p, fmpq) else None for p in exact],
         "paths": study.law.count ** (len(exact) - 1) if exact else 0,
         "trials": 0,

@@ -169,7 +169,7 @@ def spiked(
 def stragglers(
     matrix: Matrix = None,
     start: Start = None,
-    blocks: Annotated[int, Option("--blocks", metavar="J", help="Blocks of rows.")] = 8,
+    blocks: Annotated[int | None, Option("--blocks", metavar="J", help="Blocks of rows. Default: 8.")] = None,
     method: Annotated[
         str, Option("--method", metavar="NAME", help="reuse-norm, oracle or opamp.")
     ] = "reuse-norm",

@@ -143,7 +143,12 @@ def summarise(p: Problem, about: Data, erased: int, runs: dict[str, Curves], see
     data["notes"] = about["notes"] + [
         note for name, curves in runs.items() for note in failure_notes(name, curves)
     ]
-    if about["psd"]:
+    if (some.values[:, 0] > 1 - 1e-15).all():
+        data["notes"].append(
+            "The start is orthogonal to v₁, to working precision. Theorem 1 has no value, and a method that "
+            "converges may owe that to rounding alone."
+        )
+    elif about["psd"]:
         found = theorem(p, erased, some)
         data["theorem"] = {
             "rate": found.rate,

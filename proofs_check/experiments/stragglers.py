@@ -13,7 +13,7 @@ from simulate.stragglers import race
 def simulate_stragglers(
     matrix: Any = None,
     *,
-    blocks: int = 8,
+    blocks: int | None = None,
     method: str = "reuse-norm",
     target: float = 1e-4,
     delays: Delays | None = None,
@@ -26,6 +26,7 @@ def simulate_stragglers(
     Unless `delays` are given, a local cluster gets those of `Delays()`, and a scheduler's workers none.
     """
     p, about = prepare(ensemble(seed=seed) if matrix is None else matrix)
+    blocks = min(8, p.n) if blocks is None else blocks
     if delays is None:
         delays = Delays() if scheduler is None else Delays(0)
     runs = race(

@@ -56,6 +56,7 @@ def _law(read: Reader, declared: Draw) -> Law:
         )
         row = ctx.index(n)
         p = read.entry(weights, row.value, row.value)
+        exists += ", which needs probabilities from 0 to 1" + " that add up to 1" * (declared.law == "index")
         read.require(at_least(p), exists)
         read.require(
             at_least(ONE, p) if declared.law == "bernoulli" else equal(summed(ctx, [row], p), 1), exists
@@ -65,10 +66,13 @@ def _law(read: Reader, declared: Draw) -> Law:
     if declared.law not in ("subset", "blocks"):
         return Law(n)
     count, chosen = read.size(parameters[-2]), read.integer(parameters[-1])
-    read.require(between(ZERO, chosen, count), exists)
+    needed = f"`0 <= {text(parameters[-1])} <= {text(parameters[-2])}`"
+    read.require(between(ZERO, chosen, count), f"{exists}, which needs {needed}")
     width = quotient(n, count)[0]
     if not ctx.is_integer(width):
-        raise Stuck(f"could not prove that the blocks of `{declared.name}` are equal")
+        raise Stuck(
+            f"could not prove that the blocks of `{declared.name}` are equal; write its size as a product"
+        )
     return Law(count, chosen, width)
 
 

@@ -149,6 +149,8 @@ class Printer:
                 # Any value will do where there are no arrangements to weigh.
                 lower = (f"max(1, {self.polynomial(a.args[0] - k)})" for k in range(a.args[1].whole or 0))
                 return f"(1/({'*'.join(lower)}))"
+            case "abs" if args[0].startswith("-"):
+                return f"abs({self.scalar(-a.args[0])})"
             case kind if kind in (*_FUNCTIONS, "binomial"):
                 return f"{kind}({', '.join(args)})"
         raise Stuck("no closed form names this")

@@ -21,6 +21,7 @@ def command(tmp_path, monkeypatch, capsys):
         "a.csv": "\ufeff;x;y\r\nx;0,68;0,24\r\ny;0,24;41/50\r\n",
         "start.txt": "2\n0\n",
         "lopsided.csv": "1,2\n0,1\n",
+        "near-tie.csv": "1,1e-17\n1e-17,1\n",
         "diagonal.csv": "1,0,0\n0,0.5,0\n0,0,0\n",
     }
     for name, text in files.items():
@@ -126,3 +127,27 @@ def test_an_output_never_replaces_an_input(command, tmp_path, monkeypatch, line)
     with pytest.raises(SystemExit, match="2"):
         main()
     assert (tmp_path / "diagonal.csv").read_text().startswith("1,0,0")
+
+
+def test_an_ensemble_of_rank_one_is_not_judged_by_its_rounding(command):
+    _, _, data = command("bounds --spectrum 1,0,0 --erased 0 --steps 2")
+    assert data["lemma1_flag"] == ["tight"] * 3 and data["EY2"][1:] == [0, 0]
+    assert data["true_rate"] == 0 and data["theorem1"]["exact_probability"] == ["1/1"] * 3
+
+
+@pytest.mark.parametrize(("spectrum", "gap"), [("1,1,0", False), ("1,0.999,0", True)])
+def test_exact_results_keep_a_tie_that_was_asked_for(command, spectrum, gap):
+    _, _, data = command(f"bounds --spectrum {spectrum} --erased 1 --steps 1 --exact --trials 0")
+    assert data["applies"]["lemma-2"] == gap
+
+
+def test_trials_that_cannot_be_run_keep_their_keys_and_say_why(command):
+    _, text, data = command("bounds --matrix near-tie.csv --erased 1 --steps 1 --trials 100")
+    assert data["mc_EY2"] == data["mc_EW2_interval"] == [None, None] and "No trials" in text
+
+
+@pytest.mark.parametrize(("start", "orthogonal"), [("0.6\n0.8", False), ("0.8\n-0.6", True)])
+def test_simulate_says_when_the_start_is_orthogonal(command, tmp_path, start, orthogonal):
+    (tmp_path / "start.txt").write_text(start)
+    _, text, data = command("simulate erasures --matrix a.csv --start start.txt --steps 3 --trials 1")
+    assert (data["theorem"] is None) == ("orthogonal" in text) == orthogonal
