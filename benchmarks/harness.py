@@ -7,6 +7,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+# As it is at the start: a Dask cluster limits the threads of every process that is started after it.
+_ENVIRONMENT = dict(os.environ)
+
 
 @dataclass(frozen=True)
 class Row:
@@ -57,7 +60,7 @@ print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CH
 def process(*arguments: object, status: int = 0, **environment: str) -> tuple[float, float]:
     """Wall seconds and peak megabytes of a fresh Python process, which must end with `status`."""
     line = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
-    ended, seconds, megabytes = subprocess.check_output(line, env=os.environ | environment).split()
+    ended, seconds, megabytes = subprocess.check_output(line, env=_ENVIRONMENT | environment).split()
     if int(ended) != status:
         raise RuntimeError(f"{arguments} ended with status {int(ended)}")
     return float(seconds), float(megabytes)
