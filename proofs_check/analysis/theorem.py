@@ -9,7 +9,7 @@ from flint import arb, ctx, fmpq
 from moments import bounds, sharper
 from moments.errors import TooLarge
 from moments.laws import Blocks
-from moments.numbers import Number, at_most, log10
+from moments.numbers import Number, at_most, log10, rational
 from moments.paths import path_horizon, path_probability
 from proofs_check.analysis.encoding import Data, encode, fraction, series
 from proofs_check.analysis.routes import Study
@@ -77,9 +77,10 @@ def _exact_probabilities(study: Study, delta: fmpq, c: fmpq, paths: int) -> list
 
 def _probability(p: Number) -> str | list[str]:
     """An enclosure is rounded outwards, but never past 0 or 1."""
-    if isinstance(p, fmpq):
-        return fraction(p)
-    return [fraction(min(max(end.fmpq(), fmpq(0)), fmpq(1))) for end in (p.lower(), p.upper())]
+    found = encode(p, True)
+    if isinstance(found, str):
+        return found
+    return [fraction(min(max(rational(end), fmpq(0)), fmpq(1))) for end in found]
 
 
 def _sampled_probabilities(study: Study, levels: list[Number], trials: int, seed: int, single: bool) -> Data:

@@ -133,8 +133,11 @@ def hypotheses(r: Reader, side: Clause, main: Atoms) -> Iterator[Given | Assume]
 def _every(r: Reader, subjects: list[Atom], main: Atoms) -> Iterator[Given | Assume]:
     """A new letter in "for all i" runs along the vectors that it indexes. A `given` needs nothing."""
     new = {own_stem(s): s for s in subjects if r.attempt(partial(r.whole, [s])) is None}
+    if not new:
+        return
     with r.nested(None, new):
-        sizes = [size_run_over(r, joined("and", chain(r, main)), name) for name in new]
+        claimed = joined("and", chain(r, main))
+        sizes = [size_run_over(r, claimed, name) for name in new]
     for (name, subject), size in zip(new.items(), sizes, strict=True):
         at = subject.position
         if size is None:

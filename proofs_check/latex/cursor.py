@@ -139,10 +139,8 @@ class Cursor(ABC):
     def meaning(self, match: Match) -> Expr:
         """What a `notation` stands for, with its arguments read."""
         trees = {
-            f"_{name}" if name.isdigit() else name: self.within(
-                run, self.condition if has_relation(run) else self.value
-            )
-            for name, run in match.bindings.items()
+            name: self.within(run, self.condition if has_relation(run) else self.value)
+            for name, run in match.arguments.items()
         }
         result = filled(match.rule.meaning, trees)
         self.spend(result.size)

@@ -52,9 +52,8 @@ def definition(r: Reader, atoms: Atoms) -> Definition:
         and meaning.args[0].op == "name"
         and match.end == len(left)
     ):
-        values = {f"_{name}" if name.isdigit() else name: run for name, run in match.bindings.items()}
         found.stem, found.noted = meaning.args[0].name, True
-        found.upper = [_index_atoms(arg, values, left) for arg in meaning.args[1:]]
+        found.upper = [_index_atoms(arg, match.arguments, left) for arg in meaning.args[1:]]
         return found
     if match and meaning and meaning.op == "name":
         found.stem, found.noted, rest = meaning.name, True, (*match.skipped, *left[match.end :])

@@ -34,6 +34,11 @@ class Match:
     skipped: Atoms  # The subscript in x_i^*, when the rule is for x^*.
 
     @property
+    def arguments(self) -> Bindings:
+        """By the names that they have in the rule's meaning, where #1 is `_1`."""
+        return {f"_{name}" if name.isdigit() else name: run for name, run in self.bindings.items()}
+
+    @property
     def is_literal(self) -> bool:
         """Whether the text has the rule's own index letters, as A_{t-1} has for A_t."""
         return all(any(a.text == name for a in self.bindings[name]) for name in self.rule.indices)

@@ -69,9 +69,13 @@ class Context:
         if condition.op == "and" and fact.is_ground:
             for part in condition.parts:
                 self.learn(Fact(part, fact.source))
-        elif all(known.condition != condition or not known.is_ground for known in self.facts):
+        elif not self.states(condition):
             self.facts.append(fact)
             self.doubts.clear()
+
+    def states(self, condition: Condition) -> bool:
+        """Whether a fact without variables or guards says just this."""
+        return any(fact.condition == condition and fact.is_ground for fact in self.facts)
 
     def assuming(self, *conditions: Condition) -> Context:
         child = Context(self.session, self)

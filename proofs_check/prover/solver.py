@@ -35,7 +35,7 @@ def decide(ctx: Context, condition: Condition) -> bool:
     if condition.op == "and":
         return all(map(ctx.holds, condition.parts))
     ctx.spend(4)
-    if any(fact.is_ground and fact.condition == condition for fact in ctx.facts) or follows(ctx, condition):
+    if ctx.states(condition) or follows(ctx, condition):
         return True
     if condition.op != "or":
         if condition.value.number is not None:
